@@ -1,0 +1,76 @@
+"""Measure the complexity of a classification problem, then pick its classifier and its representation."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from metaselect.data.bags import Bags as Bags
+    from metaselect.data.encoding import Encoding as Encoding
+    from metaselect.data.load import load as load
+    from metaselect.data.table import Table as Table
+    from metaselect.errors import InputError as InputError
+    from metaselect.estimators import BagClassifier as BagClassifier
+    from metaselect.estimators import MetaSelectClassifier as MetaSelectClassifier
+    from metaselect.experiment.runner import run as run
+    from metaselect.geometry.kernels.compiling import kernel as kernel
+    from metaselect.geometry.pairs import Pair as Pair
+    from metaselect.geometry.problem import Problem as Problem
+    from metaselect.geometry.spectrum import principal_axes as principal_axes
+    from metaselect.registry import build_classifier as build_classifier
+    from metaselect.registry import build_transformation as build_transformation
+    from metaselect.registry import register as register
+    from metaselect.registry.bases import BagTransformer as BagTransformer
+    from metaselect.registry.bases import EncodedClassifier as EncodedClassifier
+    from metaselect.registry.bases import TableTransformer as TableTransformer
+    from metaselect.registry.components import Classifier as Classifier
+    from metaselect.registry.components import Estimate as Estimate
+    from metaselect.registry.components import Measure as Measure
+    from metaselect.registry.components import MetaLearner as MetaLearner
+    from metaselect.registry.components import Shape as Shape
+    from metaselect.registry.components import Transformation as Transformation
+    from metaselect.registry.components import Undefined as Undefined
+    from metaselect.registry.hooks import hookimpl as hookimpl
+    from metaselect.studies.profile import profile as profile
+    from metaselect.studies.recommendation import recommend as recommend
+    from metaselect.studies.selection.metadata import MetaDataset as MetaDataset
+    from metaselect.studies.selection.scores import winners as winners
+    from metaselect.studies.transformation import rank_transformations as rank_transformations
+
+# Names are imported on first use, which keeps numba, scikit-learn and MLflow out of start-up.
+_EXPORTS = {
+    "data.bags": ["Bags"],
+    "data.encoding": ["Encoding"],
+    "data.load": ["load"],
+    "data.table": ["Table"],
+    "errors": ["InputError"],
+    "estimators": ["BagClassifier", "MetaSelectClassifier"],
+    "experiment.runner": ["run"],
+    "geometry.kernels.compiling": ["kernel"],
+    "geometry.pairs": ["Pair"],
+    "geometry.problem": ["Problem"],
+    "geometry.spectrum": ["principal_axes"],
+    "registry": ["build_classifier", "build_transformation", "register"],
+    "registry.bases": ["BagTransformer", "EncodedClassifier", "TableTransformer"],
+    "registry.components": ["Classifier", "Estimate", "Measure", "MetaLearner", "Shape", "Transformation", "Undefined"],
+    "registry.hooks": ["hookimpl"],
+    "studies.profile": ["profile"],
+    "studies.recommendation": ["recommend"],
+    "studies.selection.metadata": ["MetaDataset"],
+    "studies.selection.scores": ["winners"],
+    "studies.transformation": ["rank_transformations"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'metaselect' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"metaselect.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

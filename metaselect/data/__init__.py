@@ -1,0 +1,1 @@
+"""Tables, labels and bags: reading, encoding and splitting them."""

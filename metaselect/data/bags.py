@@ -1,0 +1,147 @@
+"""Bags: cases that have several rows and one label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metaselect.arrays import Floats, Ints
+from metaselect.data.cells import spell
+from metaselect.data.dataset import Dataset, to_codes
+from metaselect.data.splitting import group_labels
+from metaselect.data.table import Table, row_ranks
+from metaselect.errors import InputError, counted, listing, suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Bags:
+    """The members of all bags in one table, bag after bag, and in a fixed order inside each."""
+
+    members: Table
+    sizes: Ints
+
+    @classmethod
+    def of(cls, X: Any, like: Table | None = None) -> "Bags":
+        """Convert a list of arrays or frames. With `like`, columns take that table's types."""
+        if isinstance(X, Bags):
+            return Bags(Table.of(X.members, like), X.sizes)
+        if isinstance(X, pd.DataFrame) or not len(X):
+            raise InputError("Pass a list with one array or data frame for each bag.")
+        parts = [bag if isinstance(bag, pd.DataFrame) else _matrix(bag) for bag in X]
+        for number, part in enumerate(parts, start=1):
+            if part.ndim != 2 or not len(part):
+                raise InputError(f"Bag {number} must be a table of at least one row, but its shape is {part.shape}.")
+            if part.shape[1] != parts[0].shape[1] or _names(part) != _names(parts[0]):
+                raise InputError(f"Bag {number} does not have the same columns as the first bag.")
+        stacked = pd.concat(parts) if isinstance(parts[0], pd.DataFrame) else np.concatenate(parts)
+        return cls.grouped(Table.of(stacked, like), np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
+
+    @classmethod
+    def grouped(cls, table: Table, bag: Ints) -> "Bags":
+        """Gather a long table by the bag code of each row."""
+        return cls(table.take(np.lexsort((row_ranks(table.values), bag))), np.bincount(bag))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The first member of each bag."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def owner(self) -> Ints:
+        """The bag of each member."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def take(self, chosen: Ints) -> "Bags":
+        """Some of the bags, in the order given."""
+        sizes = self.sizes[chosen]
+        rows = np.arange(sizes.sum()) + np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes)
+        return Bags(self.members.take(rows), sizes)
+
+    def to_frames(self) -> list[pd.DataFrame]:
+        frame = self.members.to_frame()
+        return [frame.iloc[start : start + size] for start, size in zip(self.starts, self.sizes, strict=True)]
+
+    def content_order(self) -> Ints:
+        """The bags sorted by their members, whatever their names or positions."""
+        ranks = np.split(row_ranks(self.members.values).astype(">i8"), self.starts[1:])
+        return np.array(sorted(range(len(self)), key=lambda bag: ranks[bag].tobytes()))
+
+    def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
+        """Fold per-member values into one row per bag, for example with `np.maximum`."""
+        return operation.reduceat(values, self.starts, axis=0)
+
+    def mean(self, values: Floats) -> Floats:
+        """Average a matrix of per-member values over each bag."""
+        return self.reduce(np.add, values) / self.sizes[:, None]
+
+    def least(self, score: Floats) -> Table:
+        """The member of each bag with the lowest score. NaN comes last."""
+        return self.members.take(np.lexsort((score, self.owner))[self.starts])
+
+
+def _matrix(bag: Any) -> Any:
+    matrix = np.asarray(bag)
+    return matrix if matrix.dtype.kind in "fiub" else np.asarray(bag, dtype=object)
+
+
+def _names(part: Any) -> set[Any] | None:
+    return set(part.columns) if isinstance(part, pd.DataFrame) else None
+
+
+def bag_dataset(X: Any, y: Any = None, bags: Any = None, positive: Any = None) -> Dataset:
+    """A data set from a long table with bag ids, or from a list of bags. An ordinary table stays one."""
+    if bags is None and _is_list_of_bags(X):
+        listed = Bags.of(X)
+        labels, classes = to_codes(y, "y", len(listed))
+        y = np.array([*classes, None], dtype=object)[labels][listed.owner]
+        X, bags = listed.members, np.argsort(listed.content_order())[listed.owner]
+    elif isinstance(bags, str) and isinstance(X, pd.DataFrame):
+        if bags not in X.columns:
+            raise InputError(f"There is no column {bags!r}. {suggestion(bags, map(str, X.columns))}")
+        X, bags = X.drop(columns=bags), X[bags]
+    dataset = Dataset.of(X, y, bags)
+    return dataset if bags is None else as_bagged(dataset, positive)
+
+
+def _is_list_of_bags(X: Any) -> bool:
+    if isinstance(X, pd.DataFrame | Dataset | Table) or hasattr(X, "toarray"):
+        return False
+    return isinstance(X, Bags) or (len(X) > 0 and np.ndim(next(iter(X))) == 2)
+
+
+def as_bagged(dataset: Dataset, positive: Any = None) -> Dataset:
+    """Make each group a bag with one label. With `positive`, a bag has that class if any of its rows does."""
+    groups = dataset.groups
+    assert groups is not None
+    if positive is not None:
+        dataset = _positive_if_any(dataset, groups, spell(positive))
+    mixed = np.unique(groups[group_labels(dataset.labels, groups)[groups] != dataset.labels])
+    if len(mixed):
+        found = [dataset.class_names[label] for label in np.unique(dataset.labels[groups == mixed[0]])]
+        others = f" (and of {counted(len(mixed) - 1, 'other bag')})" if len(mixed) > 1 else ""
+        raise InputError(
+            f"The rows of bag {spell(dataset.group_names[mixed[0]])!r}{others} disagree on the label: "
+            f"{listing(found)}. State a rule: with --positive CLASS (positive in Python and in a spec), "
+            "a bag has that class if any of its rows does."
+        )
+    return replace(dataset, is_bagged=True)
+
+
+def _positive_if_any(dataset: Dataset, groups: Ints, positive: str) -> Dataset:
+    names = dataset.class_names
+    if positive not in names:
+        raise InputError(f"There is no class {positive!r}. {suggestion(positive, names)}")
+    is_positive = (np.bincount(groups, dataset.labels == names.index(positive)) > 0)[groups]
+    if is_positive.all():
+        raise InputError(f"Every bag has a row of class {positive!r}, which leaves only one class.")
+    rest: Sequence[Any] = [label for label in dataset.classes if spell(label) != positive]
+    negative = rest[0] if len(rest) == 1 else f"not {positive}"
+    classes = [negative, dataset.classes[names.index(positive)] if len(rest) == 1 else positive]
+    ruled = replace(dataset, labels=is_positive.astype(np.int64), classes=classes)
+    return ruled.noting(f"A bag is {positive!r} if any of its rows is, and {spell(negative)!r} otherwise.")

@@ -1,0 +1,156 @@
+"""What the cells of one column mean: numbers however they are spelt, categories, and gaps."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metaselect.arrays import Floats, Ints
+from metaselect.data.stored import GUARD
+from metaselect.errors import InputError
+
+BLANKS = ("", "?", "<null>", "nan", "#n/a")
+GAPS = (*BLANKS, "na", "n/a", "null", "<na>")
+# Among categories these may be answers; among numbers they can only be gaps.
+GAPS_AMONG_NUMBERS = (*GAPS, "none", "-", "--", ".", "n.a.", "\N{EN DASH}", "\N{EM DASH}")
+
+EITHER = "either"
+
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{marks} '\x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+"
+_NUMBER = {
+    decimal: rf"(?i)^[+-]?(?:(?:(?:{_GROUPED.format(marks=other)}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+    r"(?:e[+-]?\d+)?|inf|infinity)$"
+    for decimal, other in (".,", ",.")
+}
+
+
+class Column(NamedTuple):
+    values: Floats
+    categories: Sequence[str] | None = None
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def spell(value: Any) -> str:
+    """A value as text, the same for 1 and 1.0."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def from_series(series: pd.Series) -> pa.Array:
+    """Numbers stay numbers, a `category` column becomes a dictionary, and all else is text."""
+    if series.dtype.kind in "fiub" and not isinstance(series.dtype, pd.CategoricalDtype):
+        return pa.array(series.to_numpy(dtype=np.float64, na_value=np.nan), from_pandas=True)
+    codes, distinct = pd.factorize(series)
+    text = pa.array([spell(value) for value in distinct], pa.string()).take(pa.array(codes, mask=codes < 0))
+    return text.dictionary_encode() if isinstance(series.dtype, pd.CategoricalDtype) else text
+
+
+def as_text(cells: pa.Array, gaps: Sequence[str] = GAPS) -> pa.Array:
+    """Cells as tidy text, with null for a gap."""
+    text = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = pa.array([cell and tidy(cell) for cell in text.to_pylist()], pa.large_string())
+    if pc.any(pc.starts_with(text, "'")).as_py():
+        text = pc.replace_substring_regex(text, GUARD, r"\1")
+    is_gap = pc.is_in(pc.utf8_lower(text), pa.array([gap.lower() for gap in gaps], pa.large_string()))
+    return pc.if_else(is_gap, None, text)
+
+
+def as_categories(cells: pa.Array, known: Sequence[str] | None = None, gaps: Sequence[str] = BLANKS) -> Column:
+    """Codes into the sorted categories, or into `known`, where anything new counts as a gap."""
+    text = as_text(cells, gaps)
+    names = sorted(pc.unique(text.drop_null()).to_pylist()) if known is None else known
+    codes = pc.index_in(text, pa.array(names, pa.large_string()))
+    return Column(_floats(codes), names)
+
+
+def read_numbers(text: pa.Array, decimal: str) -> Floats:
+    """The cells as numbers, with NaN wherever one is not a number under this decimal mark."""
+    bare = pc.replace_substring_regex(pc.replace_substring(text, "\N{MINUS SIGN}", "-"), r"\s*[$€£¥%]\s*", "")
+    bare = pc.replace_substring_regex(bare, r"^\(([\d.,]+)\)$", r"-\1")
+    valid = pc.if_else(pc.match_substring_regex(bare, _NUMBER[decimal]), bare, None)
+    digits = pc.replace_substring_regex(valid, rf"[^\w{decimal}+-]", "")
+    numbers = _floats(pc.replace_substring(digits, decimal, "."))
+    return np.where(_floats(pc.ends_with(text, "%")) == 1, numbers / 100, numbers)
+
+
+def decimal_evidence(cells: pa.Array) -> tuple[int, int]:
+    """How many cells are numbers only with a decimal point, and how many only with a decimal comma."""
+    text = as_text(cells)
+    point, comma = (~np.isnan(read_numbers(text, mark)) for mark in ".,")
+    return int((point & ~comma).sum()), int((comma & ~point).sum())
+
+
+def type_column(
+    cells: pa.Array,
+    name: str,
+    *,
+    decimal: str | None = None,
+    missing: Sequence[str] = (),
+    lines: Ints | None = None,
+    numeric: bool = False,
+) -> Column:
+    """Read a column as numbers if it is made of them, and as categories otherwise.
+
+    `decimal` settles cells such as 1,234: it is '.', ',', EITHER, or None for "a point, unless a comma shows up".
+    """
+    if pa.types.is_dictionary(cells.type) and not numeric:
+        return as_categories(cells, gaps=(*BLANKS, *missing))
+    if decimal in (".", None) and not missing:
+        try:
+            return Column(_floats(cells))
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            pass
+    text = as_text(cells, (*GAPS_AMONG_NUMBERS, *missing))
+    numbers = _numbers_by_likelier_mark(text, name, decimal, lines)
+    stray = np.isnan(numbers) & text.is_valid().to_numpy(zero_copy_only=False)
+    if not stray.any():
+        return Column(numbers)
+    if numeric or _mostly_numbers(numbers, int(stray.sum())):
+        first = int(stray.argmax())
+        raise InputError(
+            f"Column {name!r} is mostly numbers, but {_row(first, lines)} holds {text[first].as_py()!r}. Correct "
+            "the cell, or name that text as 'missing', or name the column as 'categorical'."
+        )
+    return as_categories(cells, gaps=(*GAPS, *missing))
+
+
+def _numbers_by_likelier_mark(text: pa.Array, name: str, decimal: str | None, lines: Ints | None) -> Floats:
+    point = read_numbers(text, ".")
+    if decimal in (".", None) and not pc.any(pc.match_substring(text, ",")).as_py():
+        return point
+    comma = read_numbers(text, ",")
+    advantage = int(np.isnan(comma).sum() - np.isnan(point).sum())
+    if advantage:
+        return point if advantage > 0 else comma
+    differ = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
+    if decimal in (None, EITHER) and differ.any():
+        first = int(differ.argmax())
+        raise InputError(
+            f"In column {name!r}, {_row(first, lines)}, {text[first].as_py()!r} could be {point[first]:g} or "
+            f"{comma[first]:g}. Set 'decimal' to '.' or ','."
+        )
+    return comma if decimal == "," else point
+
+
+def _mostly_numbers(numbers: Floats, strays: int) -> bool:
+    """False for a scale such as 2, 3, 4, 'more', where the text is one of a few common answers."""
+    found = numbers[~np.isnan(numbers)]
+    few_answers = len(np.unique(found)) <= 10 and strays >= max(3, 0.05 * len(found))
+    return len(found) > strays and not few_answers
+
+
+def _floats(cells: pa.Array) -> Floats:
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _row(index: int, lines: Ints | None) -> str:
+    return f"row {index + 1 if lines is None else lines[index]}"

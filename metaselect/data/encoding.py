@@ -1,0 +1,73 @@
+"""Tables as plain numbers, the way a learner needs them: filled, scaled and one-hot."""
+
+from typing import Literal
+
+import numpy as np
+
+from metaselect.arrays import Floats
+from metaselect.data.table import Table
+from metaselect.errors import InputError
+
+Scale = Literal["standard", "range", "none"]
+MOST_CATEGORIES = 64
+
+
+class Encoding:
+    """Learns medians, scales and categories from one table and applies them to others.
+
+    A categorical column becomes one 0/1 column for each of its 64 commonest values, a gap among them.
+    """
+
+    def __init__(self, table: Table, scale: Scale = "standard") -> None:
+        self.numeric = table.numeric
+        numbers = table.values[:, self.numeric]
+        self.medians = medians(numbers)
+        self.offset, self.spread = _scaling(np.where(np.isnan(numbers), self.medians, numbers), scale)
+        self.levels = {j: _commonest(table.values[:, j]) for j in table.categories}
+        self.names = [table.columns[j] for j in self.numeric] + [
+            f"{table.columns[j]}={table.categories[j][int(code)] if code >= 0 else '?'}"
+            for j, codes in self.levels.items()
+            for code in codes
+        ]
+
+    def __call__(self, table: Table) -> Floats:
+        """The table's rows as finite numbers: its numeric columns first, then the 0/1 columns."""
+        numbers = table.values[:, self.numeric] if self.levels else table.values
+        scaled = (np.where(np.isnan(numbers), self.medians, numbers) - self.offset) / self.spread
+        flags = [gap_coded(table.values[:, j])[:, None] == codes for j, codes in self.levels.items()]
+        return np.hstack([scaled, *flags]) if flags else scaled
+
+
+def encoded_width(table: Table) -> int:
+    """About how many columns an encoding gives."""
+    return len(table.columns) + sum(min(len(names), MOST_CATEGORIES) - 1 for names in table.categories.values())
+
+
+def medians(numbers: Floats) -> Floats:
+    """Each column's median without its gaps, or 0 for a column that has nothing else."""
+    ordered = np.sort(numbers, axis=0)
+    known = len(numbers) - np.isnan(numbers).sum(axis=0)
+    columns = np.arange(numbers.shape[1])
+    middle = ordered[np.maximum(known - 1, 0) // 2, columns] / 2 + ordered[known // 2, columns] / 2
+    return np.where(known > 0, middle, 0.0)
+
+
+def gap_coded(codes: Floats) -> Floats:
+    """Category codes in which a gap is a category of its own, -1."""
+    return np.where(np.isnan(codes), -1.0, codes)
+
+
+def _commonest(column: Floats) -> Floats:
+    codes, counts = np.unique(gap_coded(column), return_counts=True)
+    return np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+
+
+def _scaling(numbers: Floats, scale: Scale) -> tuple[Floats | float, Floats | float]:
+    if scale == "none":
+        return 0.0, 1.0
+    low, span = numbers.min(axis=0), np.ptp(numbers, axis=0)
+    if scale == "range":
+        return low, np.where(span > 0, span, 1.0)
+    if scale == "standard":
+        return numbers.mean(axis=0), np.where(span > 0, numbers.std(axis=0), 1.0)
+    raise InputError(f"scale must be 'standard', 'range' or 'none', not {scale!r}.")

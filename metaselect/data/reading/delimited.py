@@ -1,0 +1,71 @@
+"""Text with one row per line: finding its separator and splitting it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from metaselect import limits
+from metaselect.data.cells import EITHER
+from metaselect.data.reading.grid import looks_numeric, read_grid
+from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.errors import InputError
+
+SEPARATORS = ("\t", ";", "|", ",", " ")
+SNIFFED_CHARACTERS = 2_000_000
+
+
+def read_delimited(text: str, options: Options) -> Sheet:
+    limits.ROWS.check(text.count("\n") - 1, "The file")
+    if stated := re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', text):  # Excel's way to name the separator
+        text = text[stated.end() :]
+    named = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
+    if named is not None and len(named) != 1:
+        raise InputError(f"The separator must be one character, 'tab' or 'space', not {named!r}.")
+    head = text[:SNIFFED_CHARACTERS]
+    separator = named or (stated and stated[1]) or max(SEPARATORS, key=lambda mark: _fitness(head, mark))
+    quote = (
+        "'"
+        if re.search(rf"(?m)(?:^|{re.escape(separator)}) *'[^'\n]*' *(?:{re.escape(separator)}|\r?$)", head)
+        else '"'
+    )
+    if quote == "'" and re.search(rf'(?m)(?:^|{re.escape(separator)}) *"', head):
+        quote = '"'
+    sheet = read_grid(split_rows(text, separator, quote), options, text.count("\n"))
+    # Semicolons come from places that write 1.234 for a thousand, so a point cannot be presumed there.
+    decimal = sheet.decimal or (EITHER if separator == ";" else None)
+    return replace(sheet, decimal=decimal, may_be_cut=not text.endswith(("\n", "\r")))
+
+
+def split_rows(text: str, separator: str, quote: str = '"') -> Iterator[list[str]]:
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text.rstrip("\x1a\0").encode()), "utf-8", newline="")
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise InputError(
+            f"Line {reader.line_num} cannot be split ({error}). A quote may have been left open."
+        ) from error
+
+
+def _fitness(head: str, separator: str) -> tuple[float, float]:
+    """How many of the first rows this separator cuts to one width, then how many cells it leaves as numbers."""
+    try:
+        rows = [row for row in islice(split_rows(head, separator), 100) if "".join(row).strip()]
+    except InputError:
+        return 0.0, 0.0
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0.0, 0.0
+    cells = [cell for row in rows[-10:] for cell in row[:50]]
+    numbers = sum(map(looks_numeric, cells)) / len(cells)
+    # Spaces also stand inside cells, so they must do clearly better than a real separator.
+    regular = max(widths.values()) / len(rows)
+    if separator == " ":
+        return regular * (0.5 if re.search(r"[\t;|]|, ", head[-2000:]) else 1) + numbers / 4 - 0.01, numbers
+    return regular + numbers / 4 + (0.3 if separator != "," else 0) * (regular > 0.5), numbers

@@ -1,0 +1,63 @@
+"""Reading the target column, and refusing one that is probably not what the user meant."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from metaselect.data.cells import BLANKS, as_categories, read_numbers
+from metaselect.data.dataset import continuous_target
+from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.errors import InputError
+
+
+def read_names(cells: pa.Array, gaps: Sequence[str]) -> NDArray[np.object_]:
+    """Each cell as text, or None for a gap. Whole numbers become integers if that keeps their spelling."""
+    codes, names = as_categories(cells, gaps=gaps)
+    assert names is not None
+    plain = all(name.isascii() and name.isdecimal() and str(int(name)) == name for name in names)
+    return _spread([int(name) for name in names] if plain else names, codes)
+
+
+def read_labels(sheet: Sheet, position: int, name: str, options: Options) -> NDArray[np.object_]:
+    """Each row's class, or None. 'None' and 'NA' are classes, except that 'NA' among numbers is R's gap."""
+    codes, names = as_categories(sheet.columns[position], gaps=(*BLANKS, *map(str, options.missing)))
+    assert names is not None
+    if options.exact_labels:
+        return _spread(names, codes)
+    numbers = read_numbers(pa.array(names, pa.string()), "," if (options.decimal or sheet.decimal) == "," else ".")
+    words = [text for text, number in zip(names, numbers, strict=True) if np.isnan(number)]
+    if len(names) - len(words) >= 2 and set(words) <= {"NA"}:
+        if np.isinf(numbers).any():
+            raise InputError(f"The target {name!r} holds an infinite value. Correct it or leave the cell empty.")
+        if len(names) > max(20, len(codes) / 2):
+            raise continuous_target(name, len(names), len(codes))
+        return _spread([None if np.isnan(x) else int(x) if x.is_integer() else x for x in numbers.tolist()], codes)
+    labels = _spread(names, codes)
+    _check_spelling(labels, sheet, name)
+    return labels
+
+
+def _spread(names: Sequence[object], codes: NDArray[np.float64]) -> NDArray[np.object_]:
+    return np.array([*names, None], dtype=object)[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def _check_spelling(labels: NDArray[np.object_], sheet: Sheet, name: str) -> None:
+    counts = Counter(label for label in labels if label is not None)
+    advice = "If that is meant, set 'exact_labels'."
+    seen: dict[str, str] = {}
+    for label, _ in counts.most_common():
+        row = sheet.lines[np.argmax(labels == label)] if label.casefold() in seen or label == name else 0
+        if (other := seen.setdefault(label.casefold(), label)) != label:
+            raise InputError(
+                f"In {name!r}, the labels {other!r} and {label!r} (row {row}) differ only in case. {advice}"
+            )
+        if label == name and counts[label] < len(labels) / 10:
+            raise InputError(f"Row {row} repeats the header {name!r}. Remove that row. {advice}")
+        if len(seen) > max(20, len(labels) / 2):
+            raise InputError(f"The target {name!r} differs in most rows. Name the class column as the target. {advice}")
+    last = labels[-1]
+    if sheet.may_be_cut and counts[last] == 1 and any(other != last and other.startswith(last) for other in counts):
+        raise InputError(f"The file seems cut off: it ends in row {sheet.lines[-1]} with the label {last!r}. {advice}")

@@ -1,0 +1,42 @@
+"""The one exception that means "the input is at fault", and the wording that such messages share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Data, a spec or an option cannot be used. The message names the cause and the remedy."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Quote the first few items and count the rest."""
+    quoted = [repr(str(item)) for item in items]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    names = {name.casefold(): name for name in known}
+    close = get_close_matches(wrong.casefold(), names, n=1)
+    return f"Did you mean {names[close[0]]!r}?" if close else f"Choose from {listing(names.values(), 12)}."
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, as results record it."""
+    message = " ".join(str(error).split())
+    return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """'1 row', '2,000 rows'."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn a full disk or a missing folder into one clear message."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from error

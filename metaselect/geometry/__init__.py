@@ -1,0 +1,1 @@
+"""A problem and the geometric facts that measures share."""

@@ -1,0 +1,1 @@
+"""Compiled loops. None holds more than a few rows of distances at a time."""

@@ -1,0 +1,45 @@
+"""How kernels are compiled."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function with numba, cached on disk and free to run beside other threads."""
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    # numba caches beside the code, or else in the user's cache folder, and raises when it can write to neither.
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        logging.getLogger("metaselect").debug("Set NUMBA_CACHE_DIR to keep compiled code between runs.")
+    return compiled
+
+
+@intrinsic
+def popcount(context: Any, word: Any) -> Any:
+    """The number of set bits of a 64-bit word, as one machine instruction."""
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+class _CompileNotice(event.Listener):
+    """Says once what the first run after installing is waiting for."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("metaselect"):
+            self.said = True
+            logging.getLogger("metaselect").info("Compiling the kernels. This happens once after installing.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

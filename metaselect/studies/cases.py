@@ -1,0 +1,100 @@
+"""The things that have one label each, rows or bags, and what a transformation makes of them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from metaselect.arrays import Ints
+from metaselect.data import splitting
+from metaselect.data.bags import Bags
+from metaselect.data.dataset import Dataset
+from metaselect.data.table import Table
+from metaselect.errors import InputError
+from metaselect.registry.choice import Choice
+from metaselect.registry.components import Transformation
+
+
+class Cases:
+    """A data set in canonical order, seen as rows or as bags."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.inputs: Table | Bags = dataset.table
+        self.labels = dataset.labels
+        if dataset.is_bagged and dataset.groups is not None:
+            self.inputs = Bags.grouped(dataset.table, dataset.groups)
+            self.labels = splitting.group_labels(dataset.labels, dataset.groups)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def folds(self, count: int, seed: int) -> Ints:
+        """Each case's stratified fold."""
+        units = np.arange(len(self)) if self.dataset.is_bagged else splitting.units(self.dataset)
+        return splitting.assign_folds(self.labels, units, count, seed)
+
+    def fit(self, transformation: Choice[Transformation] | None, cases: Ints, seed: int) -> "Fitted":
+        return Fitted(transformation, self.inputs.take(cases), self.labels[cases], seed)
+
+    def views(self, transformation: Choice[Transformation], seed: int) -> list[Dataset]:
+        """The tables to measure. A transformation that reads labels is fitted on each half and shown the other."""
+        everything = np.arange(len(self))
+        if not transformation.component.reads_labels:
+            return [self.transformed(self.fit(transformation, everything, seed), everything)]
+        half = self.folds(2, seed)
+        return [
+            self.transformed(self.fit(transformation, everything[half != side], seed), everything[half == side])
+            for side in (0, 1)
+        ]
+
+    def transformed(self, fitted: "Fitted", cases: Ints) -> Dataset:
+        """Some cases after a transformation. `lines` tells the case behind each row."""
+        table, owner = fitted.apply(self.inputs.take(cases))
+        origin, source = cases[owner], self.dataset
+        if source.is_bagged:
+            groups = origin if len(table) > len(cases) else None
+        else:
+            groups = None if source.groups is None else source.groups[origin]
+        result = replace(source, table=table, labels=self.labels[origin], lines=origin, groups=groups, is_bagged=False)
+        return result.take(slice(None)).checked()
+
+
+class Fitted:
+    """A fitted transformation, or none: then rows stay as they are, and every member of a bag is a row."""
+
+    def __init__(self, transformation: Choice[Transformation] | None, inputs: Table | Bags, y: Ints, seed: int) -> None:
+        self.keeps_members = transformation is None or transformation.component.keeps_members
+        self.transformer = None if transformation is None else transformation.build(seed)
+        if transformation is not None:
+            check_fits(transformation, is_bagged=isinstance(inputs, Bags))
+            # Withholding the labels means that a transformation cannot read them without saying so.
+            self.transformer.fit(self._offered(inputs), y if transformation.component.reads_labels else None)
+
+    def _offered(self, inputs: Table | Bags) -> Any:
+        """Our base classes take our own types; any other transformer gets frames."""
+        if hasattr(self.transformer, "transform_to_table"):
+            return inputs
+        return inputs.to_frame() if isinstance(inputs, Table) else inputs.to_frames()
+
+    def apply(self, inputs: Table | Bags) -> tuple[Table, Ints]:
+        """The rows, and for each the position of its case among the inputs."""
+        owner = inputs.owner if isinstance(inputs, Bags) and self.keeps_members else np.arange(len(inputs))
+        if self.transformer is None:
+            return inputs.members if isinstance(inputs, Bags) else inputs, owner
+        transform = getattr(self.transformer, "transform_to_table", self.transformer.transform)
+        table = Table.of(transform(self._offered(inputs)))
+        table.check_finite()
+        if len(table) != len(owner):
+            raise ValueError(f"The transformation returned {len(table)} rows where {len(owner)} were expected.")
+        return table, owner
+
+
+def fits(transformation: Choice[Transformation], is_bagged: bool) -> bool:
+    return (transformation.component.takes == "bags") == is_bagged
+
+
+def check_fits(transformation: Choice[Transformation], is_bagged: bool) -> None:
+    if not fits(transformation, is_bagged):
+        takes = "an ordinary table, but these are bags" if is_bagged else "bags. Name the bag column"
+        raise InputError(f"The transformation {transformation.label!r} takes {takes}.")

@@ -1,0 +1,77 @@
+"""What every study's result offers to the doors that show, store and log it."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+class Failure(NamedTuple):
+    """One item that was not computed."""
+
+    problem: str
+    item: str
+    reason: str
+
+
+class Entry(NamedTuple):
+    """One row of a tracker's run table."""
+
+    name: str
+    params: Mapping[str, Any]
+    metrics: Mapping[str, float]
+
+
+class Result:
+    notes: Sequence[str] = ()
+    """How the data were read, and whatever was left out, filled, sampled or estimated."""
+    failures: Sequence[Failure] = ()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The result as plain data frames, by name."""
+        raise NotImplementedError
+
+    def summary(self) -> dict[str, Any]:
+        """The headline facts."""
+        raise NotImplementedError
+
+    def entries(self) -> list[Entry]:
+        """The things to compare side by side."""
+        return []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary in strict JSON's types: undefined is None and infinite is 'inf'."""
+        failures = [failure._asdict() for failure in self.failures]
+        return plain({**self.summary(), "notes": self.notes, "failures": failures})
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a self-contained HTML page."""
+        _report().write_html(self, path)
+
+    def _repr_html_(self) -> str:
+        return _report().as_html(self, standalone=False)
+
+    def __repr__(self) -> str:
+        return _report().as_text(self)
+
+
+def _report() -> Any:
+    import metaselect.report
+
+    return metaselect.report
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        return plain(value.to_dict("records"))
+    if isinstance(value, Mapping | pd.Series):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if isinstance(value, str | int | float | None) else None if pd.isna(value) is True else str(value)

@@ -1,0 +1,131 @@
+"""How well single features, or one direction, tell the classes apart."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaselect import Measure, Pair, Problem, kernel, principal_axes
+
+
+def fisher_ratios(problem: Problem) -> NDArray:
+    """Each column's scatter between the classes over its scatter within them."""
+    means = np.array([part.mean for part in problem.classes])
+    between = problem.counts @ (means - problem.counts @ means / len(problem)) ** 2
+    within = problem.counts @ np.array([part.variance for part in problem.classes])
+    return _ratio(between, within)
+
+
+def _ratio(signal: NDArray, noise: NDArray) -> NDArray:
+    return np.divide(signal, noise, out=np.where(signal > 0, np.inf, 0.0), where=noise > 0)
+
+
+def f1(problem: Problem) -> float:
+    return 1 / (1 + fisher_ratios(problem).max(initial=0))
+
+
+def _f1_raw(pair: Pair) -> float:
+    return _ratio((pair.a.mean - pair.b.mean) ** 2, pair.a.variance + pair.b.variance).max(initial=0)
+
+
+def _f1v(pair: Pair) -> float:
+    gap, spread = pair.a.mean - pair.b.mean, np.sqrt(pair.a.variance + pair.b.variance)
+    if gap[spread == 0].any():
+        return 0.0
+    # The ratio does not depend on the columns' scales, and equal scales make the rank clear.
+    used = spread > 0
+    parts = [(c.X - c.mean) * np.sqrt(len(c.X) / max(len(c.X) - 1, 1) / pair.size) for c in (pair.a, pair.b)]
+    variances, axes = principal_axes(np.concatenate(parts)[:, used] / spread[used])
+    gap = gap[used] / spread[used]
+    along = gap @ axes
+    unexplained = gap - axes @ along
+    if unexplained @ unexplained > 1e-10 * (gap @ gap) + 1e-24:
+        return 0.0
+    return 1 / (1 + (along**2 / variances).sum())
+
+
+def _f2(pair: Pair) -> float:
+    (low, high), span = pair.overlap, pair.span
+    return np.prod(np.maximum(high - low, 0)[span > 0] / span[span > 0])
+
+
+def _unseparated(pair: Pair, most_columns: int) -> NDArray:
+    """The rows still in the overlap after using up to this many columns, best first."""
+    return _narrow(pair.a.X, pair.b.X, pair.varying, most_columns)
+
+
+@kernel
+def _narrow(a: NDArray, b: NDArray, unused: NDArray, most_columns: int) -> NDArray:
+    left, width = np.ones(len(a) + len(b), np.bool_), len(unused)
+    limits, inside = np.empty((4, width)), np.empty(width, np.int64)
+    low, high = limits[0], limits[2]
+    rounds, stuck = min(most_columns, np.count_nonzero(unused)), False
+    while rounds and not stuck:
+        for j in range(width):
+            limits[0, j], limits[1, j], limits[2, j], limits[3, j], inside[j] = np.inf, np.inf, -np.inf, -np.inf, 0
+        remaining = np.flatnonzero(left)
+        for i in remaining:
+            row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
+            least, most = limits[side], limits[2 + side]
+            for j in range(width):
+                least[j] = row[j] if row[j] < least[j] else least[j]
+                most[j] = row[j] if row[j] > most[j] else most[j]
+        for j in range(width):
+            low[j], high[j] = max(limits[0, j], limits[1, j]), min(limits[2, j], limits[3, j])
+        for i in remaining:
+            row = a[i] if i < len(a) else b[i - len(a)]
+            for j in range(width):
+                inside[j] += (row[j] >= low[j]) & (row[j] <= high[j])
+        best = -1
+        for j in range(width):
+            if unused[j] and (best < 0 or inside[j] < inside[best]):
+                best = j
+        for i in remaining:
+            value = a[i, best] if i < len(a) else b[i - len(a), best]
+            left[i] = low[best] <= value <= high[best]
+        unused[best], rounds, stuck = False, rounds - 1, inside[best] == len(remaining)
+    return left
+
+
+def _f3_rows(pair: Pair) -> NDArray:
+    return _unseparated(pair, 1)
+
+
+def _f4_rows(pair: Pair) -> NDArray:
+    return _unseparated(pair, len(pair.a.mean))
+
+
+def f1_raw(problem: Problem) -> float:
+    return problem.mean_over_pairs(_f1_raw)
+
+
+def f1v(problem: Problem) -> float:
+    return problem.mean_over_pairs(_f1v)
+
+
+def f2(problem: Problem) -> float:
+    return problem.mean_over_pairs(_f2)
+
+
+def f3(problem: Problem) -> float:
+    return problem.mean_over_pairs(lambda pair: np.count_nonzero(_f3_rows(pair)) / pair.size)
+
+
+def f3_raw(problem: Problem) -> float:
+    return 1 - f3(problem)
+
+
+def f4(problem: Problem) -> float:
+    return problem.mean_over_pairs(lambda pair: np.count_nonzero(_f4_rows(pair)) / pair.size)
+
+
+_measure = partial(Measure, family="feature", default=True)
+MEASURES = [
+    _measure("F1", f1, "Overlap on the best single feature"),
+    _measure("F1v", f1v, "Overlap along the best direction"),
+    _measure("F2", f2, "Volume of the box that classes share"),
+    _measure("F3", f3, "Rows the best feature cannot separate", per_row=lambda p: p.rows_over_pairs(_f3_rows)),
+    _measure("F4", f4, "Rows no feature in turn can separate", per_row=lambda p: p.rows_over_pairs(_f4_rows)),
+    _measure("F1_raw", f1_raw, "Fisher's ratio of the best feature", higher_is_harder=False),
+    _measure("F3_raw", f3_raw, "Rows the best feature separates", higher_is_harder=False),
+]

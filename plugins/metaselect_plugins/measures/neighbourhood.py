@@ -1,0 +1,118 @@
+"""Whether close rows share a class."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaselect import Measure, Problem, Undefined, kernel
+
+SHUFFLED_N2_ROWS = 256
+
+
+def _on_boundary(tree: NDArray, labels: NDArray) -> NDArray:
+    boundary = np.zeros(len(labels))
+    boundary[tree[labels[tree[:, 0]] != labels[tree[:, 1]]]] = 1
+    return boundary
+
+
+def n1_rows(problem: Problem) -> NDArray:
+    return _on_boundary(problem.tree, problem.y)
+
+
+def n1(problem: Problem) -> float:
+    return n1_rows(problem).mean()
+
+
+def n1_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
+    return np.array([_on_boundary(problem.tree, labels).mean() for labels in labelings])
+
+
+def _distance_ratio(friend: NDArray, enemy: NDArray) -> float:
+    counted = np.isfinite(friend) & np.isfinite(enemy)
+    if not counted.any():
+        return np.nan
+    return friend[counted].sum() / enemy[counted].sum() if enemy[counted].any() else np.inf
+
+
+def n2_raw(problem: Problem) -> float:
+    ratio = _distance_ratio(problem.neighbours.friend_distance, problem.neighbours.enemy_distance)
+    if np.isnan(ratio):
+        raise Undefined("no row has both a neighbour of its own class and one of another")
+    return ratio
+
+
+def n2(problem: Problem) -> float:
+    return 1 - 1 / (1 + n2_raw(problem))
+
+
+def n2_rows(problem: Problem) -> NDArray:
+    friend, enemy = problem.neighbours.friend_distance, problem.neighbours.enemy_distance
+    return np.divide(friend, friend + enemy, out=np.ones(len(problem)), where=(enemy > 0) & np.isfinite(friend))
+
+
+def n2_raw_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
+    """Taken over a sample of the rows, each against all rows."""
+    rows = np.random.default_rng(problem.seed).permutation(len(problem))[:SHUFFLED_N2_ROWS]
+    friend, enemy = np.empty((2, len(labelings), len(rows)))
+    for k, row in enumerate(rows):
+        distances = problem.distances_from(np.array([row]))[0]
+        friend[:, k], enemy[:, k] = _first_of_each(distances, np.argsort(distances), labelings, row)
+    return np.array([_distance_ratio(*pair) for pair in zip(friend, enemy, strict=True)])
+
+
+@kernel
+def _first_of_each(distances: NDArray, order: NDArray, labelings: NDArray, row: int) -> NDArray:
+    """Under each labelling, the distance to the row's first friend and to its first enemy."""
+    found = np.full((2, len(labelings)), np.inf)
+    for k, labels in enumerate(labelings):
+        for other in order:
+            side = int(labels[other] != labels[row])
+            found[side, k] = min(found[side, k], distances[other])
+            if max(found[0, k], found[1, k]) < np.inf:
+                break
+    return found
+
+
+def n2_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
+    return 1 - 1 / (1 + n2_raw_shuffled(problem, labelings))
+
+
+def n3_rows(problem: Problem) -> NDArray:
+    return problem.neighbours.enemy_share
+
+
+def n3(problem: Problem) -> float:
+    return n3_rows(problem).mean()
+
+
+def n3_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
+    return (labelings != labelings[:, problem.neighbours.nearest[:, 0]]).mean(axis=1)
+
+
+def n4(problem: Problem) -> float:
+    return problem.blend_errors.mean()
+
+
+def t1(problem: Problem) -> float:
+    return problem.centres.mean()
+
+
+def lsc_rows(problem: Problem) -> NDArray:
+    return 1 - problem.neighbours.local_set / len(problem)
+
+
+def lsc(problem: Problem) -> float:
+    return lsc_rows(problem).mean()
+
+
+_measure = partial(Measure, family="neighbourhood", default=True)
+MEASURES = [
+    _measure("N1", n1, "Rows on the boundary between classes", per_row=n1_rows, shuffled=n1_shuffled),
+    _measure("N2", n2, "Distance within classes against between", per_row=n2_rows, shuffled=n2_shuffled),
+    _measure("N3", n3, "Rows whose nearest row has another class", per_row=n3_rows, shuffled=n3_shuffled),
+    _measure("N4", n4, "1-NN error between rows of a class"),
+    _measure("T1", t1, "Spheres per row to cover the classes"),
+    _measure("LSC", lsc, "How small the one-class surroundings are", per_row=lsc_rows),
+    _measure("N2_raw", n2_raw, "N2 as a plain ratio", shuffled=n2_raw_shuffled),
+]

@@ -1,0 +1,33 @@
+"""The shape of the graph that joins close rows of one class."""
+
+from functools import partial
+
+import numpy as np
+
+from metaselect import Estimate, Measure, Problem
+
+
+def density(problem: Problem) -> float:
+    return 1 - problem.degrees.sum() / (len(problem) * (len(problem) - 1))
+
+
+def clustering(problem: Problem) -> float:
+    graph = problem.graph
+    possible = graph.degrees * (graph.degrees - 1) / 2
+    return _marked(problem, 1 - np.mean(graph.triangles / np.maximum(possible, 1)))
+
+
+def hubs(problem: Problem) -> float:
+    return _marked(problem, 1 - problem.graph.hub_scores.mean())
+
+
+def _marked(problem: Problem, value: float) -> float:
+    return Estimate(value) if problem.graph.is_sample else value
+
+
+_measure = partial(Measure, family="network", default=True)
+MEASURES = [
+    _measure("Density", density, "Pairs that are not close and of one class"),
+    _measure("ClsCoef", clustering, "How loosely close rows cluster"),
+    _measure("Hubs", hubs, "How few rows lie in the densest region"),
+]
