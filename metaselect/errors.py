@@ -9,6 +9,14 @@ class InputError(ValueError):
     """Data, a spec or an option cannot be used. The message names the cause and the remedy."""
 
 
+class CellError(InputError):
+    """An InputError that quotes a cell of the user's data."""
+
+    def __init__(self, place: str, fault: str = "", remedy: str = "") -> None:
+        super().__init__(" ".join(filter(None, (place, fault, remedy))))
+        self.without_cell = f"{place} holds text that is not clearly a number. {remedy}"
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote the first few items and count the rest."""
     quoted = [repr(str(item)) for item in items]

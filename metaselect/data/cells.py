@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from metaselect.arrays import Floats, Ints
 from metaselect.data.stored import GUARD
-from metaselect.errors import InputError
+from metaselect.errors import CellError
 
 BLANKS = ("", "?", "<null>", "nan", "#n/a")
 GAPS = (*BLANKS, "na", "n/a", "null", "<na>")
@@ -116,9 +116,10 @@ def type_column(
         return Column(numbers)
     if numeric or _mostly_numbers(numbers, int(stray.sum())):
         first = int(stray.argmax())
-        raise InputError(
-            f"Column {name!r} is mostly numbers, but {_row(first, lines)} holds {text[first].as_py()!r}. Correct "
-            "the cell, or name that text as 'missing', or name the column as 'categorical'."
+        raise CellError(
+            f"Column {name!r} is mostly numbers, but {_row(first, lines)}",
+            f"holds {text[first].as_py()!r}.",
+            "Correct the cell, or name that text as 'missing', or name the column as 'categorical'.",
         )
     return as_categories(cells, gaps=(*GAPS, *missing))
 
@@ -134,9 +135,10 @@ def _numbers_by_likelier_mark(text: pa.Array, name: str, decimal: str | None, li
     differ = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
     if decimal in (None, EITHER) and differ.any():
         first = int(differ.argmax())
-        raise InputError(
-            f"In column {name!r}, {_row(first, lines)}, {text[first].as_py()!r} could be {point[first]:g} or "
-            f"{comma[first]:g}. Set 'decimal' to '.' or ','."
+        raise CellError(
+            f"In column {name!r}, {_row(first, lines)}",
+            f"holds {text[first].as_py()!r}, which could be {point[first]:g} or {comma[first]:g}.",
+            "Set 'decimal' to '.' or ','.",
         )
     return comma if decimal == "," else point
 

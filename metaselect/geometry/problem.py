@@ -95,6 +95,13 @@ class Problem:
         return [ClassRows.of(self.X, slice(start, stop)) for start, stop in pairwise(bounds)]
 
     @cached_property
+    def scatter(self) -> tuple[Floats, Floats]:
+        """Each column of `X`'s sum of squares between the classes, and within them."""
+        means = np.array([part.mean for part in self.classes])
+        between = self.counts @ (means - self.counts @ means / len(self)) ** 2
+        return between, self.counts @ np.array([part.variance for part in self.classes])
+
+    @cached_property
     def pairs(self) -> list[Pair]:
         """Every pair of classes."""
         return [Pair(a, b) for a, b in combinations(self.classes, 2)]

@@ -96,5 +96,9 @@ def fits(transformation: Choice[Transformation], is_bagged: bool) -> bool:
 
 def check_fits(transformation: Choice[Transformation], is_bagged: bool) -> None:
     if not fits(transformation, is_bagged):
-        takes = "an ordinary table, but these are bags" if is_bagged else "bags. Name the bag column"
-        raise InputError(f"The transformation {transformation.label!r} takes {takes}.")
+        raise InputError(misfit(transformation, is_bagged))
+
+
+def misfit(transformation: Choice[Transformation], is_bagged: bool) -> str:
+    takes = "an ordinary table, but these are bags" if is_bagged else "bags. Name the bag column"
+    return f"The transformation {transformation.label!r} takes {takes}."

@@ -17,7 +17,7 @@ from metaselect.execution.task import Outcome, Task
 from metaselect.geometry.problem import Metric
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Measure, MetaLearner, Transformation
-from metaselect.studies.cases import fits
+from metaselect.studies.cases import fits, misfit
 from metaselect.studies.measuring import MAX_ROWS, Measuring, Reading
 from metaselect.studies.result import Failure
 
@@ -128,8 +128,7 @@ def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Fa
         dataset = source.dataset.in_canonical_order()
         suitable = [each for each in design.transformations if fits(each, dataset.is_bagged)]
         if design.transformations and not suitable:
-            kind = "bags" if dataset.is_bagged else "an ordinary table. Name its bag column if it has one"
-            failures.append(Failure(dataset.name, "transformations", f"None of the transformations takes {kind}."))
+            failures.append(Failure(dataset.name, "transformations", misfit(design.transformations[0], dataset.is_bagged)))
             continue
         for sample_name, sample in _samples(dataset, design):
             for class_names, classes in _class_sets(sample, design.decompose):
@@ -195,7 +194,7 @@ class Collected:
     def complexity(self, items: Sequence[Item], design: Design, outcomes: Sequence[Sequence[Outcome]]) -> pd.DataFrame:
         for item, batch in zip(items, outcomes, strict=True):
             for measure, outcome in zip(design.measures, batch, strict=True):
-                reading = Reading(*outcome.value or [0])
+                reading = Reading(*(outcome.value or [0])[: len(Reading._fields)])
                 if reading.remark or reading.spread > 0:
                     remark = reading.remark or f"mean over samples, standard deviation {reading.spread:.2g}"
                     self.remarks.append(Failure(item.name, measure.label, remark))

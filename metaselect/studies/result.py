@@ -3,7 +3,8 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,19 @@ class Entry(NamedTuple):
     metrics: Mapping[str, float]
 
 
+class RunInfo(NamedTuple):
+    """Where `run` put a result, and how many items of each kind it computed or found in the cache."""
+
+    folder: Path
+    run_id: str | None
+    computed: Mapping[str, int]
+    reused: Mapping[str, int]
+
+
 class Result:
+    page: ClassVar[str]
+    """The module of `metaselect.report.pages` that shows it."""
+    run: RunInfo | None = None
     notes: Sequence[str] = ()
     """How the data were read, and whatever was left out, filled, sampled or estimated."""
     failures: Sequence[Failure] = ()
@@ -41,6 +54,10 @@ class Result:
     def entries(self) -> list[Entry]:
         """The things to compare side by side."""
         return []
+
+    def metrics(self) -> dict[str, float]:
+        """The figures of the result as a whole."""
+        return {}
 
     def to_dict(self) -> dict[str, Any]:
         """The summary in strict JSON's types: undefined is None and infinite is 'inf'."""

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from metaselect.studies.problems import Collected, Design
@@ -16,6 +17,7 @@ from metaselect.studies.selection.scores import filled, summarise, winner_counts
 class Selection(Result):
     """`scores` has each selector's accuracy, regret and gap closed; `meta_dataset` can serve as a knowledge base."""
 
+    page = "selection"
     notes: list[str]
 
     def __init__(
@@ -114,6 +116,14 @@ class Selection(Result):
     def summary(self) -> dict[str, Any]:
         recipe = self.meta_dataset.recipe
         return {"problems": len(self.problems), "winners": self.winners, "scores": self.scores, "recipe": recipe}
+
+    def metrics(self) -> dict[str, float]:
+        figures: dict[str, float] = {"problems": len(self.problems)}
+        for row in self.winners.itertuples():
+            figures |= {f"cv_error/{row.classifier}": row.mean_error, f"wins/{row.classifier}": row.wins}
+        means = self.complexity.replace([np.inf, -np.inf], np.nan).mean()
+        figures |= {f"mean_complexity/{name}": value for name, value in means.items()}
+        return figures | {f"selection_accuracy/{row.protocol}/{row.selector.strip('()')}": row.accuracy for row in self.scores.itertuples()}
 
     def entries(self) -> list[Entry]:
         learners = {learner.label: learner.params for learner in self._design.meta_learners}

@@ -10,10 +10,7 @@ from metaselect import Measure, Pair, Problem, kernel, principal_axes
 
 def fisher_ratios(problem: Problem) -> NDArray:
     """Each column's scatter between the classes over its scatter within them."""
-    means = np.array([part.mean for part in problem.classes])
-    between = problem.counts @ (means - problem.counts @ means / len(problem)) ** 2
-    within = problem.counts @ np.array([part.variance for part in problem.classes])
-    return _ratio(between, within)
+    return _ratio(*problem.scatter)
 
 
 def _ratio(signal: NDArray, noise: NDArray) -> NDArray:

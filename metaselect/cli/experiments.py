@@ -1,0 +1,90 @@
+"""The commands that run specs and look after their results."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from metaselect.cli import output
+from metaselect.errors import counted
+
+_OUTPUT = click.option(
+    "--output", "root", type=Path, default="metaselect-runs", help="The folder of results, cache and MLflow's database."
+)
+
+
+@click.command()
+@click.argument("spec", type=Path)
+@click.option("--jobs", type=int, help="Worker processes. Default: one per core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@_OUTPUT
+@click.option("--track/--no-track", default=True, help="Whether to log to MLflow.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def run(spec: Path, jobs: int | None, scheduler: str | None, root: Path, track: bool, as_json: bool) -> None:
+    """Run the experiment that a YAML spec describes. Exits with 1 if any item failed."""
+    from metaselect.experiment import runner
+
+    with output.progress() as progress:
+        result = runner.run(spec, output=root, jobs=jobs, scheduler=scheduler, track=track, progress=progress)
+    output.present(result, as_json)
+    for verb, counts in (("Computed", result.run.computed), ("Reused", result.run.reused)):
+        if counts:
+            output.note(f"{verb}: {', '.join(counted(count, f'{kind} result') for kind, count in counts.items())}.")
+    output.note(f"Tables and report.html are in {result.run.folder}")
+    if result.run.run_id:
+        option = "" if root == Path("metaselect-runs") else f" --output {root}"
+        output.note(f"Logged to MLflow. See it with: metaselect ui{option}")
+    sys.exit(1 if result.failures else 0)
+
+
+@click.command()
+@_OUTPUT
+@click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free port from 5000.")
+def ui(root: Path, port: int | None) -> None:
+    """Show the logged runs in MLflow's web interface."""
+    from metaselect.experiment.ui import serve
+
+    serve(root, port, click.echo)
+
+
+@click.command()
+@click.argument("result", type=Path)
+@click.option("--output", "root", type=Path, help="The folder of MLflow's database. Default: the one that holds RESULT.")
+def log(result: Path, root: Path | None) -> None:
+    """Log a stored result to MLflow without computing anything."""
+    from metaselect.data.stored import read_manifest
+    from metaselect.experiment.tracking import Tracker
+
+    read_manifest(result)
+    folder = result.resolve()
+    holder = folder.parent.parent if folder.parent.name == "results" else Path("metaselect-runs")
+    click.echo(f"MLflow run {Tracker(root or holder).log_later(folder)}")
+
+
+@click.command()
+@click.argument("result", type=Path)
+@click.argument("folder", type=Path)
+@click.option("--as", "form", type=click.Choice(["knowledge", "aslib"]), default="knowledge", help="The format.")
+def export(result: Path, folder: Path, form: str) -> None:
+    """Write a classifier-selection result as a knowledge base or an ASlib scenario."""
+    from metaselect.errors import InputError
+    from metaselect.studies.selection.aslib import write_scenario
+    from metaselect.studies.selection.metadata import MetaDataset
+
+    meta = MetaDataset.load(result)
+    if folder.is_dir() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Name a new folder.")
+    (write_scenario if form == "aslib" else MetaDataset.save)(meta, folder)
+    output.note(f"Wrote {counted(len(meta.problems), 'problem')} to {folder}")
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of a spec, for editors."""
+    from metaselect.experiment.schema import Spec
+
+    click.echo(json.dumps(Spec.model_json_schema(), indent=1))
+
+
+COMMANDS = [run, ui, log, export, schema]

@@ -1,0 +1,60 @@
+"""Results go to standard output; progress and notes to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from metaselect.execution import Progress
+    from metaselect.studies.result import Result
+
+MOST_NOTES = 20
+LOG_SECONDS = 5
+
+
+def note(text: str) -> None:
+    click.secho("".join(c if c.isprintable() else " " for c in text), file=sys.stderr, dim=True)
+
+
+@contextmanager
+def progress() -> "Iterator[Progress]":
+    """A bar in a terminal, and otherwise a line every few seconds."""
+    if not sys.stderr.isatty():
+        last = time.monotonic() - LOG_SECONDS + 1
+
+        def log(stage: str, done: int, total: int) -> None:
+            nonlocal last
+            if time.monotonic() - last > LOG_SECONDS:
+                last = time.monotonic()
+                note(f"{stage}: {done:,} of {total:,}")
+
+        yield log
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
+
+
+def present(result: "Result", as_json: bool) -> None:
+    for text in result.notes[:MOST_NOTES]:
+        note(text)
+    if len(result.notes) > MOST_NOTES:
+        note(f"{len(result.notes) - MOST_NOTES:,} more notes are in the report.")
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), allow_nan=False, indent=1))
+    else:
+        from rich.console import Console
+
+        from metaselect.report import page
+        from metaselect.report.terminal import show
+
+        show(page(result), Console())

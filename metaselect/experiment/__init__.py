@@ -1,0 +1,1 @@
+"""Experiments: a YAML spec in, a result folder and MLflow runs out."""

@@ -1,0 +1,52 @@
+"""Writing a result to its folder, from which alone it is then logged."""
+
+import platform
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from metaselect import __version__, report
+from metaselect.data import stored
+from metaselect.data.dataset import Dataset
+from metaselect.errors import writing
+from metaselect.execution.fingerprint import LIBRARIES
+from metaselect.registry.choice import Choice
+from metaselect.studies.result import Failure, Result, plain
+
+
+def new_folder(output: Path, name: str) -> Path:
+    """A folder that no other run has. Its name is safe whatever the experiment is called."""
+    stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:50] or "run"
+    return output / "results" / f"{stem}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def versions(choices: Sequence[Choice[Any]] = ()) -> dict[str, str]:
+    plugins = {choice.owner.package: choice.owner.version for choice in choices if choice.owner.version}
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"metaselect": __version__, "python": platform.python_version(), **libraries, **plugins}
+
+
+def write(result: Result, folder: Path, facts: Mapping[str, Any], spec: str | None = None) -> None:
+    """`facts` holds the name, the study, the parameters, the versions and the data digests."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        if spec is not None:
+            (folder / "spec.yaml").write_text(spec, encoding="utf-8", newline="")
+    tables = {**result.tables(), "failures": pd.DataFrame(list(result.failures), columns=list(Failure._fields))}
+    entries = [entry._asdict() for entry in result.entries()]
+    stored.write_folder(folder, {**result.to_dict(), **plain({**facts, "metrics": result.metrics(), "entries": entries})}, tables)
+    report.write_html(result, folder / "report.html", pictures=folder / "plots")
+
+
+def write_single(result: Result, output: Path, study: str, dataset: Dataset, options: Mapping[str, Any]) -> Path:
+    """Store the result of a command on one data set."""
+    params = {"dataset": dataset.name, **{key: value for key, value in options.items() if value is not None}}
+    folder, digests = new_folder(output, dataset.name), {dataset.name: dataset.in_canonical_order().digest}
+    write(result, folder, {"name": study, "study": study, "params": params, "versions": versions(), "digests": digests})
+    return folder

@@ -1,0 +1,46 @@
+"""Showing results. A page is a list of blocks, which the terminal and HTML each render."""
+
+import io
+import os
+from importlib import import_module
+from pathlib import Path
+
+from metaselect.errors import writing
+from metaselect.report.blocks import Block, Grid, Heading, Text
+from metaselect.studies.result import Result
+
+
+def page(result: Result) -> list[Block]:
+    # Imported by name, so that showing one kind of result does not load the libraries of the others.
+    blocks: list[Block] = list(import_module(f"metaselect.report.pages.{result.page}").blocks(result))
+    if result.failures:
+        import pandas as pd
+
+        blocks += [Heading(f"Not computed: {len(result.failures):,}"), Grid(pd.DataFrame(result.failures), terminal_rows=10)]
+    return blocks
+
+
+def as_text(result: Result, width: int = 100) -> str:
+    from rich.console import Console
+
+    from metaselect.report.terminal import show
+
+    buffer = io.StringIO()
+    show(_with_notes(result), Console(file=buffer, width=width, force_jupyter=False))
+    return buffer.getvalue().rstrip()
+
+
+def as_html(result: Result, standalone: bool = True, pictures: Path | None = None) -> str:
+    from metaselect.report.html import render
+
+    return render(_with_notes(result), standalone, pictures)
+
+
+def write_html(result: Result, path: str | os.PathLike[str], pictures: Path | None = None) -> None:
+    """With `pictures`, each chart is also saved in that folder."""
+    with writing(path):
+        Path(path).write_text(as_html(result, pictures=pictures), encoding="utf-8")
+
+
+def _with_notes(result: Result) -> list[Block]:
+    return page(result) + [Heading("Notes")] * bool(result.notes) + [Text(note, quiet=True) for note in result.notes]

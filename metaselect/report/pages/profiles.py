@@ -1,0 +1,21 @@
+from collections.abc import Iterator
+
+from metaselect.errors import counted
+from metaselect.report.blocks import Block, Grid, Heading, Text
+from metaselect.studies.batch import Profiles
+
+FITS_A_TERMINAL = 7
+HEADLINE = ["F1", "L2", "N1", "N2", "N3", "T2", "C2"]
+
+
+def blocks(result: Profiles) -> Iterator[Block]:
+    table = result.complexity
+    yield Heading(f"Complexity of {counted(len(table), 'problem')}", is_title=True)
+    if table.shape[1] <= FITS_A_TERMINAL:
+        yield Grid(table.reset_index(), html_rows=1000)
+        return
+    order = sorted(table.columns, key=lambda name: name not in HEADLINE)
+    yield Grid(table[order[:FITS_A_TERMINAL]].reset_index())
+    yield Text(f"The report and complexity.csv have all {table.shape[1]} measures.", quiet=True)
+    yield Heading("All measures", html_only=True)
+    yield Grid(table.reset_index(), html_rows=1000, html_only=True)

@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+from functools import partial
+
+from metaselect.errors import listing
+from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
+from metaselect.report.charts import ranking as charts
+from metaselect.report.pages.profile import title
+from metaselect.studies.transformation import Ranking
+
+
+def blocks(ranking: Ranking) -> Iterator[Block]:
+    table, order_by = ranking.table, ranking.order_by
+    yield from title("Transformations of", ranking.dataset)
+    yield Heading(f"Least complex by {order_by}: {ranking.best}")
+    if ranking.ties:
+        yield Text(f"On these data it cannot be told apart from {listing(ranking.ties, 12)}.")
+    elif len(table) > 1:
+        yield Text("It is clearly ahead of every other candidate.")
+    names = [("= " if tied else "  ") + name for name, tied in table["tied_with_best"].items()]
+    shown = table[ranking.measures + ranking.errors].rename(columns=lambda name: name.replace("_raw", " raw"))
+    shown.insert(0, "transformation", names, allow_duplicates=True)
+    yield Grid(shown, dict.fromkeys(ranking.errors, ".1%") | {"F2": ".1g"})
+    yield Text("= marks the best and its ties. Errors are cross-validated and counted per case.", quiet=True)
+
+    unusual = table[table["score"] != table[order_by]]
+    if len(unusual):
+        yield Heading("Placed by their own level under shuffled labels")
+        yield Text("These are measured on another number of rows, which moves the measure by itself.", quiet=True)
+        yield Grid(unusual[["rows", order_by, "shuffled", "score"]].rename(columns={"score": "counts as"}).reset_index())
+    if ranking.errors and len(table) > 2:
+        yield Heading("Rank correlation of complexity with error")
+        yield Grid(ranking.correlations.T.rename_axis(index="error", columns=None).reset_index(), dict.fromkeys(ranking.measures, ".2f"))
+    if panels := len(charts.planes(ranking)):
+        caption = "The candidates by rank. Orange: the best and its ties."
+        size = (10.5, max(3.2, 2.7 * -(-panels // 3)))
+        yield Picture(f"{ranking.dataset.name}-projections", caption, partial(charts.projections, ranking), size)

@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from metaselect.errors import counted
+from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
+from metaselect.report.charts import selection as charts
+from metaselect.studies.selection.holdout import GIVEN, HELD_OUT
+from metaselect.studies.selection.result import Selection
+
+PROTOCOLS = {HELD_OUT: "each source held out", GIVEN: "the scenario's folds"}
+
+
+def blocks(result: Selection) -> Iterator[Block]:
+    yield Heading(f"Classifier selection on {counted(len(result.problems), 'problem')}", is_title=True)
+    if result.sources["classes"].notna().any():
+        yield Heading("Problems per data set")
+        yield Grid(result.sources, terminal_rows=12)
+    yield Heading("Problems per best classifier")
+    winners = result.winners.rename(columns=lambda name: name.replace("_", " "))
+    yield Grid(winners, dict.fromkeys(winners.columns[1:], ".4g") | {"mean error": ".4f"})
+    yield Text("A tie goes to the classifier with the lowest mean error.", quiet=True)
+    for protocol, scores in result.scores.groupby("protocol", sort=False):
+        yield Heading(f"Selection accuracy, {PROTOCOLS.get(protocol, protocol.replace('_', '-') + ' cross-validation')}")
+        yield _scores(scores)
+    if len(result.scores):
+        yield Text("Regret is the chosen classifier's error less the lowest. The gap is the single best's regret.", quiet=True)
+        size = (9, 1.4 + 0.4 * result.scores["selector"].nunique())
+        yield Picture("scores", "With 95% bootstrap intervals.", partial(charts.scores, result.scores), size)
+    yield from _tests(result)
+    yield from _explanations(result)
+
+
+def _scores(scores: pd.DataFrame) -> Grid:
+    names = {"accuracy": "winner named", "tied_accuracy": "any tied winner", "gap_closed": "gap closed"}
+    table = scores.sort_values("regret")[["selector", "accuracy", "tied_accuracy", "regret", "gap_closed"]]
+    bounds = scores[["gap_closed_low", "gap_closed_high"]].dropna()
+    table["95% interval"] = pd.Series([f"{low:.0%} to {high:.0%}" for low, high in bounds.to_numpy()], bounds.index, dtype=object)
+    return Grid(table.rename(columns=names), dict.fromkeys(names.values(), ".1%") | {"regret": ".4f"})
+
+
+def _tests(result: Selection) -> Iterator[Block]:
+    for name, comparison in result.comparisons.items():
+        yield Heading(f"Do the {name.replace('_', ', ', 1).replace('_', ' ')} differ?", html_only=True)
+        friedman = f"Friedman's p = {comparison.friedman_p:.2g}. " if comparison.friedman_p >= 0 else ""
+        caveat = " Problems that share rows are not independent, so p is too small." if comparison.unit == "problems" else ""
+        caption = (
+            f"{friedman}A bar joins methods that Wilcoxon's test with Holm's correction cannot tell apart "
+            f"at 5%, over {comparison.count:,} {comparison.unit}.{caveat}"
+        )
+        size = (9, 1.1 + 0.14 * len(comparison.mean_ranks) + 0.1 * len(comparison.cliques()))
+        yield Picture(f"critical_difference-{name}", caption, partial(charts.critical_difference, comparison), size)
+
+
+def _explanations(result: Selection) -> Iterator[Block]:
+    if len(result.importance):
+        yield Heading("Measures that matter", html_only=True)
+        caption = "How much worse each selector does on held-out problems when one measure is replaced by noise."
+        size = (9, 1.5 + 0.22 * min(15, result.complexity.shape[1]))
+        yield Picture("importance", caption, partial(charts.importance, result.importance), size)
+    if len(result.plane) == 2 and len(result.problems) > 1:
+        yield Heading("Domains of competence", html_only=True)
+        draw = partial(charts.domains, result.complexity[result.plane], result.errors)
+        size = (9.6, 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1])[0])
+        yield Picture("domains", "Where each classifier is best. The axes are spaced by rank.", draw, size)

@@ -1,0 +1,28 @@
+"""The knowledge base that ships in the package."""
+
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from metaselect.studies.selection.metadata import MetaDataset
+
+SHIPPED = Path(__file__).parents[1] / "data" / "knowledge"
+
+
+@cache
+def shipped() -> MetaDataset:
+    return MetaDataset.load(SHIPPED)
+
+
+def whole_tables(knowledge: MetaDataset) -> pd.Index:
+    """The largest problem of each source, so that a table counts once however often it was sampled or split."""
+    problems = knowledge.problems
+    return problems.index if "rows" not in problems else pd.Index(problems.groupby("source")["rows"].idxmax())
+
+
+def percentiles(values: pd.Series, knowledge: MetaDataset) -> pd.Series:
+    """Where each measure's value lies among the known tables, from 0 to 100; NaN for a measure that they lack."""
+    known = knowledge.complexity.loc[whole_tables(knowledge)].reindex(columns=values.index)
+    share = (known.lt(values).sum() + known.le(values).sum()) / (2 * known.count())
+    return 100 * share.where(values.notna())

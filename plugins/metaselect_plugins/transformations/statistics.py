@@ -1,0 +1,51 @@
+"""Transformations that summarise each column over a bag. Gaps are skipped; a category counts as a 0/1 column."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaselect import Bags, BagTransformer, Encoding, Table
+
+
+class _ColumnStatistics(BagTransformer):
+    def learn(self, bags: Bags, y: Any) -> None:
+        self.encoding_ = Encoding(bags.members, "none")
+
+    def statistics(self, bags: Bags, rows: NDArray) -> dict[str, NDArray]:
+        raise NotImplementedError
+
+    def summarise(self, bags: Bags) -> Table:
+        rows, numeric = self.encoding_(bags.members), self.encoding_.numeric
+        rows[:, : len(numeric)] = bags.members.values[:, numeric]
+        parts = self.statistics(bags, rows)
+        names = [f"{column} {name}".strip() for name in parts for column in self.encoding_.names]
+        return Table(np.hstack(list(parts.values())), names)
+
+
+def _mean(bags: Bags, rows: NDArray) -> NDArray:
+    known = ~np.isnan(rows)
+    counts = bags.reduce(np.add, known.astype(float))
+    mean = bags.reduce(np.add, np.where(known, rows, 0)) / np.where(counts > 0, counts, np.nan)
+    # Rounding would make a constant column vary, and scaling would then blow that noise up.
+    return np.clip(mean, bags.reduce(np.fmin, rows), bags.reduce(np.fmax, rows))
+
+
+class Average(_ColumnStatistics):
+    def statistics(self, bags: Bags, rows: NDArray) -> dict[str, NDArray]:
+        return {"": _mean(bags, rows)}
+
+
+class MinMax(_ColumnStatistics):
+    def statistics(self, bags: Bags, rows: NDArray) -> dict[str, NDArray]:
+        return {"min": bags.reduce(np.fmin, rows), "max": bags.reduce(np.fmax, rows)}
+
+
+class Summary(MinMax):
+    def statistics(self, bags: Bags, rows: NDArray) -> dict[str, NDArray]:
+        mean = _mean(bags, rows)
+        return {"mean": mean, "sd": np.sqrt(_mean(bags, (rows - mean[bags.owner]) ** 2)), **super().statistics(bags, rows)}
+
+    def summarise(self, bags: Bags) -> Table:
+        table = super().summarise(bags)
+        return Table(np.column_stack([table.values, np.log(bags.sizes)]), [*table.columns, "log members"])

@@ -1,0 +1,76 @@
+"""Transformations of an ordinary table."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_selection import f_classif
+
+from metaselect import Encoding, InputError, Table, TableTransformer, principal_axes
+from metaselect_plugins.ranks import mid_ranks
+
+
+class Unchanged(TableTransformer):
+    def convert(self, table: Table) -> Table:
+        return table
+
+
+class Rank(TableTransformer):
+    def learn(self, table: Table, y: Any) -> None:
+        columns = {j: table.values[:, j] for j in table.numeric}
+        self.known_ = {j: np.sort(column[~np.isnan(column)]) for j, column in columns.items()}
+
+    def convert(self, table: Table) -> Table:
+        values = table.values.copy()
+        for j, known in self.known_.items():
+            values[:, j] = mid_ranks(known, values[:, j])
+        return Table(values, table.columns, table.categories)
+
+
+class PrincipalComponents(TableTransformer):
+    """`n_components` is a count, or the share of the standardised table's variance to keep."""
+
+    def __init__(self, n_components: float = 0.95) -> None:
+        self.n_components = n_components
+
+    def learn(self, table: Table, y: Any) -> None:
+        if not self.n_components > 0:
+            raise InputError("n_components must be positive.")
+        self.encoding_ = Encoding(table)
+        rows = self.encoding_(table)
+        self.centre_ = rows.mean(axis=0)
+        variances, axes = principal_axes(rows - self.centre_)
+        held = np.searchsorted(np.cumsum(variances), self.n_components * variances.sum()) + 1
+        axes = axes[:, : int(held if self.n_components < 1 else self.n_components)] if axes.size else np.eye(len(axes), 1)
+        # An eigenvector's sign is arbitrary; fix it so that rounding cannot flip a column.
+        self.axes_ = axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
+
+    def convert(self, table: Table) -> Table:
+        scores = (self.encoding_(table) - self.centre_) @ self.axes_
+        return Table(scores, [f"PC{k + 1}" for k in range(scores.shape[1])])
+
+
+class KBest(TableTransformer):
+    """Keeps `k` columns: by default half of them, and at most 20."""
+
+    def __init__(self, k: int | None = None) -> None:
+        self.k = k
+
+    def learn(self, table: Table, y: Any) -> None:
+        if self.k is not None and self.k < 1:
+            raise InputError("k must be at least 1.")
+        encoding, scores = Encoding(table), np.zeros(len(table.columns))
+        np.maximum.at(scores, encoding.column_of, f_statistics(encoding(table), y))
+        count = self.k or min(20, (len(scores) + 1) // 2)
+        self.columns_ = sorted(np.argsort(-scores, kind="stable")[:count].tolist())
+
+    def convert(self, table: Table) -> Table:
+        return table.select(self.columns_)
+
+
+def f_statistics(rows: NDArray, y: Any) -> NDArray:
+    """Each column's ANOVA F on a scale of 0 to 1, rounded so that row order cannot break a tie."""
+    with warnings.catch_warnings(action="ignore"):  # about constant columns, which get 0
+        scores = np.abs(f_classif(rows - rows.mean(axis=0), y)[0])
+    return np.where(np.ptp(rows, axis=0) > 0, np.nan_to_num(1 - 1 / (1 + scores)), 0).round(10)
