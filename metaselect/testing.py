@@ -69,7 +69,11 @@ def faults(choice: Choice[Any]) -> list[str]:
 def _required(choice: Choice[Any]) -> list[str]:
     parameters = list(inspect.signature(choice.component.function).parameters.values())
     open_ones = [each for each in parameters[isinstance(choice.component, Measure) :] if each.name not in choice.params]
-    return [each.name for each in open_ones if each.default is each.empty and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+    return [
+        each.name
+        for each in open_ones
+        if each.default is each.empty and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+    ]
 
 
 def _faults_on(choice: Choice[Any], use: Callable[..., Any], inputs: Inputs) -> Iterator[tuple[str, str]]:
@@ -94,7 +98,10 @@ def _faults_on(choice: Choice[Any], use: Callable[..., Any], inputs: Inputs) -> 
         yield "It gives another result each time", "Draw from problem.seed, or from a random_state parameter."
         return
     if not _same(first, reordered):
-        yield "It depends on the order of the rows", "Sort the rows before drawing or breaking ties; EncodedClassifier does."
+        yield (
+            "It depends on the order of the rows",
+            "Sort the rows before drawing or breaking ties; EncodedClassifier does.",
+        )
     try:
         attempt(cloudpickle.loads(cloudpickle.dumps(choice)), plain)
     except Exception as error:
@@ -135,7 +142,10 @@ def _bags_or_tables(choice: Choice[Any]) -> Iterator[tuple[str, Inputs]]:
             yield name, (frame, y)
         else:
             starts = [0, *range(1, len(frame) - 2, 3), len(frame)]
-            yield name.replace("a table", "bags"), ([frame[a:b] for a, b in pairwise(starts)], np.arange(len(starts) - 1) % 2)
+            yield (
+                name.replace("a table", "bags"),
+                ([frame[a:b] for a, b in pairwise(starts)], np.arange(len(starts) - 1) % 2),
+            )
 
 
 def _meta_tables(choice: Choice[Any]) -> Iterator[tuple[str, Inputs]]:

@@ -115,8 +115,12 @@ def profile(
 
 
 @_study
-@click.option("--budget", type=click.FloatRange(0), metavar="SECONDS", help="Bound the time; 0 uses the measures alone.")
-@click.option("--aim", type=click.Choice(["accuracy", "balanced_accuracy"]), default="accuracy", help="What to be good at.")
+@click.option(
+    "--budget", type=click.FloatRange(0), metavar="SECONDS", help="Bound the time; 0 uses the measures alone."
+)
+@click.option(
+    "--aim", type=click.Choice(["accuracy", "balanced_accuracy"]), default="accuracy", help="What to be good at."
+)
 @click.option("--knowledge", type=Path, metavar="FOLDER", help="A knowledge base, or any classifier-selection result.")
 @click.option("--meta-learner", metavar="NAME", help="The meta-learner that ranks the classifiers.")
 def recommend(dataset: "Dataset", progress: "Progress", **options: Any) -> "Result":
@@ -133,7 +137,12 @@ def recommend(dataset: "Dataset", progress: "Progress", **options: Any) -> "Resu
 @click.option("--errors/--no-errors", default=True, help="Whether to add the 1-NN and 3-NN errors.")
 @click.option("--save", type=FILE, help="Write the table after the best transformation, as CSV.")
 def transform(
-    dataset: "Dataset", progress: "Progress", transformations: str | None, errors: bool, save: Path | None, **options: Any
+    dataset: "Dataset",
+    progress: "Progress",
+    transformations: str | None,
+    errors: bool,
+    save: Path | None,
+    **options: Any,
 ) -> "Result":
     """Rank ways to turn bags into rows, or a table into an easier one."""
     from metaselect.studies.transformation import rank_transformations

@@ -50,7 +50,9 @@ def ui(root: Path, port: int | None) -> None:
 
 @click.command()
 @click.argument("result", type=Path)
-@click.option("--output", "root", type=Path, help="The folder of MLflow's database. Default: the one that holds RESULT.")
+@click.option(
+    "--output", "root", type=Path, help="The folder of MLflow's database. Default: the one that holds RESULT."
+)
 def log(result: Path, root: Path | None) -> None:
     """Log a stored result to MLflow without computing anything."""
     from metaselect.data.stored import read_manifest

@@ -29,7 +29,7 @@ def progress() -> "Iterator[Progress]":
 
         def log(stage: str, done: int, total: int) -> None:
             nonlocal last
-            if time.monotonic() - last > LOG_SECONDS:
+            if done < total and time.monotonic() - last > LOG_SECONDS:
                 last = time.monotonic()
                 note(f"{stage}: {done:,} of {total:,}")
 
@@ -38,7 +38,12 @@ def progress() -> "Iterator[Progress]":
     from rich import progress as bars
     from rich.console import Console
 
-    columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+    )
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)

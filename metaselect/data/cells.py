@@ -20,12 +20,15 @@ GAPS_AMONG_NUMBERS = (*GAPS, "none", "-", "--", ".", "n.a.", "\N{EN DASH}", "\N{
 
 EITHER = "either"
 
-_GROUPED = r"[1-9]\d{{0,2}}(?:[{marks} '\x{{a0}}\x{{202f}}\x{{2019}}]\d{{3}})+"
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{marks} '\x{{2019}}]\d{{3}})+"
 _NUMBER = {
     decimal: rf"(?i)^[+-]?(?:(?:(?:{_GROUPED.format(marks=other)}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
     r"(?:e[+-]?\d+)?|inf|infinity)$"
     for decimal, other in (".,", ",.")
 }
+
+# NFKC would fold these too, but would also turn 10² into 102.
+_LOOKALIKES = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys([0xAD, 0x200B, 0x2060, 0xFEFF])
 
 
 class Column(NamedTuple):
@@ -34,7 +37,8 @@ class Column(NamedTuple):
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip()
+    """Text that looks the same is the same, whatever its spaces, invisible marks or full-width forms."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_LOOKALIKES).split())
 
 
 def spell(value: Any) -> str:
@@ -56,8 +60,9 @@ def from_series(series: pd.Series) -> pa.Array:
 def as_text(cells: pa.Array, gaps: Sequence[str] = GAPS) -> pa.Array:
     """Cells as tidy text, with null for a gap."""
     text = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
-    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-        text = pa.array([cell and tidy(cell) for cell in text.to_pylist()], pa.large_string())
+    if pc.any(pc.match_substring_regex(text, r"[^ -~]|  ")).as_py():
+        coded = text.dictionary_encode()
+        text = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.large_string()).take(coded.indices)
     if pc.any(pc.starts_with(text, "'")).as_py():
         text = pc.replace_substring_regex(text, GUARD, r"\1")
     is_gap = pc.is_in(pc.utf8_lower(text), pa.array([gap.lower() for gap in gaps], pa.large_string()))
@@ -75,7 +80,7 @@ def as_categories(cells: pa.Array, known: Sequence[str] | None = None, gaps: Seq
 def read_numbers(text: pa.Array, decimal: str) -> Floats:
     """The cells as numbers, with NaN wherever one is not a number under this decimal mark."""
     bare = pc.replace_substring_regex(pc.replace_substring(text, "\N{MINUS SIGN}", "-"), r"\s*[$€£¥%]\s*", "")
-    bare = pc.replace_substring_regex(bare, r"^\(([\d.,]+)\)$", r"-\1")
+    bare = pc.replace_substring_regex(bare, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     valid = pc.if_else(pc.match_substring_regex(bare, _NUMBER[decimal]), bare, None)
     digits = pc.replace_substring_regex(valid, rf"[^\w{decimal}+-]", "")
     numbers = _floats(pc.replace_substring(digits, decimal, "."))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from metaselect.execution.task import Outcome, Task, perform
-from metaselect.geometry.threads import single_blas_thread
+from metaselect.geometry.threads import no_library_threads
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, the steps done and the steps in all."""
@@ -22,7 +22,7 @@ class Executor:
     def run(self, stage: str, tasks: Sequence[Task]) -> list[list[Outcome]]:
         """For each task, the outcome of each of its choices."""
         results = []
-        with single_blas_thread():
+        with no_library_threads():
             for done, task in enumerate(tasks):
                 self.progress(stage, done, len(tasks))
                 results.append(perform(task.work, task.data(), task.settings, task.choices))

@@ -40,7 +40,9 @@ def write(result: Result, folder: Path, facts: Mapping[str, Any], spec: str | No
             (folder / "spec.yaml").write_text(spec, encoding="utf-8", newline="")
     tables = {**result.tables(), "failures": pd.DataFrame(list(result.failures), columns=list(Failure._fields))}
     entries = [entry._asdict() for entry in result.entries()]
-    stored.write_folder(folder, {**result.to_dict(), **plain({**facts, "metrics": result.metrics(), "entries": entries})}, tables)
+    stored.write_folder(
+        folder, {**result.to_dict(), **plain({**facts, "metrics": result.metrics(), "entries": entries})}, tables
+    )
     report.write_html(result, folder / "report.html", pictures=folder / "plots")
 
 

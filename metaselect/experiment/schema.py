@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
-
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
@@ -66,7 +65,9 @@ class DatasetSpec(_Strict):
     """Columns to keep although they look like identifiers."""
     categorical: Columns = []
     """Columns to read as categories."""
-    missing: Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str | float] | str | float)] = []
+    missing: Annotated[
+        list[str], BeforeValidator(_as_list, json_schema_input_type=list[str | float] | str | float)
+    ] = []
     """More texts that mean a gap."""
     header: bool | None = None
     """Whether the first row names the columns."""

@@ -68,7 +68,9 @@ class Experiment:
         chosen: dict[str, Any] = {
             "measures": self._choose(Measure, "measures", transformation.MEASURES if ranks else None),
             "transformations": self._choose(Transformation, "transformations", []),
-            "classifiers": self._choose(Classifier, "classifiers", None if selects else transformation.CLASSIFIERS * ranks),
+            "classifiers": self._choose(
+                Classifier, "classifiers", None if selects else transformation.CLASSIFIERS * ranks
+            ),
             "meta_learners": self._choose(MetaLearner, "meta_learners", None if selects else []),
         }
         with self._at("order_by"):
@@ -147,7 +149,7 @@ class Experiment:
 
 
 def _families(path: Path) -> dict[str, str]:
-    sheet = read_file(path, Options(header=True))
+    sheet = read_file(path, Options())
     names, families = (sheet.columns[find_column(name, sheet.names)].to_pylist() for name in ("name", "family"))
     return {str(name).strip(): str(family).strip() for name, family in zip(names, families, strict=True)}
 

@@ -69,7 +69,9 @@ class Tracker:
             self._lost = True
             cause = describe(error)
             cause = "it does not answer" if re.search(r"Connection|timed? ?out", cause) else cause[:400]
-            raise InputError(_without_password(f"Cannot use the MLflow store at {self.uri}: {cause}. {remedy}")) from error
+            raise InputError(
+                _without_password(f"Cannot use the MLflow store at {self.uri}: {cause}. {remedy}")
+            ) from error
 
     def _experiment(self, name: str) -> str:
         """The experiment's id. A deleted one keeps its name, so the next free name is used."""
@@ -78,7 +80,9 @@ class Tracker:
             if found is None:
                 is_server = self.uri.startswith(("http", "databricks"))
                 try:
-                    return self._client.create_experiment(candidate, None if is_server else (self._output / "artifacts").as_uri())
+                    return self._client.create_experiment(
+                        candidate, None if is_server else (self._output / "artifacts").as_uri()
+                    )
                 except self._mlflow.MlflowException:  # Another run may have been quicker.
                     if (found := self._client.get_experiment_by_name(candidate)) is None:
                         raise
@@ -90,20 +94,26 @@ class Tracker:
     def running(self, name: str, folder: Path) -> Iterator[str]:
         """Open the main run of a result, and mark it as killed or failed if the work inside does not finish."""
         with self._explaining("Check the store, or run with --no-track."):
-            run = self._client.create_run(self._experiment(name), run_name=folder.name, tags={RESULT_TAG: quote(folder.name, safe="")})
+            run = self._client.create_run(
+                self._experiment(name), run_name=folder.name, tags={RESULT_TAG: quote(folder.name, safe="")}
+            )
         try:
             yield run.info.run_id
         except BaseException as error:
             if not self._lost:
                 with suppress(Exception):
-                    self._client.set_terminated(run.info.run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+                    self._client.set_terminated(
+                        run.info.run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+                    )
             raise
 
     def log_later(self, folder: Path) -> str:
         """Log a stored result, in place of any unfinished attempt. One that is logged already is left alone."""
         name = stored.read_manifest(folder).get("name", folder.name)
         with self._explaining("Try again when it is back."):
-            runs = self._client.search_runs([self._experiment(name)], f"tags.`{RESULT_TAG}` = '{quote(folder.name, safe='')}'")
+            runs = self._client.search_runs(
+                [self._experiment(name)], f"tags.`{RESULT_TAG}` = '{quote(folder.name, safe='')}'"
+            )
             for run in runs:
                 if run.info.status == "FINISHED" and "mlflow.parentRunId" not in run.data.tags:
                     return run.info.run_id

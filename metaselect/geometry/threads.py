@@ -3,6 +3,7 @@
 These are plain threads: numba's own pool is unsafe after a fork or under concurrent callers, and cannot be interrupted.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -37,11 +38,12 @@ def over_spans(function: Callable[[int, int], R], count: int, work: float) -> li
     return thread_map(lambda start: function(start, min(start + step, count)), range(0, count, step), work)
 
 
-def single_blas_thread() -> AbstractContextManager[Any]:
-    """Idle BLAS threads spin, which starves the kernels, and their number changes the rounding."""
-    return _controller().limit(limits=1, user_api="blas")
+def no_library_threads() -> AbstractContextManager[Any]:
+    """Idle BLAS and OpenMP threads spin, which starves other work, and their number changes the rounding."""
+    return _controller("sklearn" in sys.modules).limit(limits=1)
 
 
 @cache
-def _controller() -> ThreadpoolController:
+def _controller(has_openmp: bool) -> ThreadpoolController:
+    """A controller knows only the libraries loaded before it, and scikit-learn brings OpenMP."""
     return ThreadpoolController()

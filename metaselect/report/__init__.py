@@ -16,7 +16,10 @@ def page(result: Result) -> list[Block]:
     if result.failures:
         import pandas as pd
 
-        blocks += [Heading(f"Not computed: {len(result.failures):,}"), Grid(pd.DataFrame(result.failures), terminal_rows=10)]
+        blocks += [
+            Heading(f"Not computed: {len(result.failures):,}"),
+            Grid(pd.DataFrame(result.failures), terminal_rows=10),
+        ]
     return blocks
 
 

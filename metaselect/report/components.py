@@ -31,5 +31,8 @@ def as_markdown() -> str:
     lines = ["# Components", "", f"Written by `metaselect plugins --markdown`. \\{LEGEND}"]
     for title, table in _tables():
         lines += ["", f"## {title}", "", "| Name | Summary | Package |", "| --- | --- | --- |"]
-        lines += [f"| `{name}` | {summary} | {package} |".replace("*`", "`\\*") for name, summary, package, _ in table.to_numpy()]
+        lines += [
+            f"| `{name}` | {summary} | {package} |".replace("*`", "`\\*")
+            for name, summary, package, _ in table.to_numpy()
+        ]
     return "\n".join(lines)

@@ -32,7 +32,9 @@ def render(blocks: Sequence[Block], standalone: bool, pictures: Path | None) -> 
             (pictures / (re.sub(r"[^\w-]+", "_", picture.name)[-60:] + ".png")).write_bytes(png)
         return base64.b64encode(png).decode()
 
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("metaselect.report", "."), autoescape=True, trim_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("metaselect.report", "."), autoescape=True, trim_blocks=True
+    )
     kinds = [(type(block).__name__, block) for block in blocks]
     return environment.get_template("page.html").render(blocks=kinds, standalone=standalone, embedded=embedded)
 

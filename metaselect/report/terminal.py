@@ -20,7 +20,9 @@ def show(blocks: Iterable[Block], console: Console) -> None:
             case Text():
                 console.print(Plain(printable(block.text), "dim" if block.quiet else ""))
             case Code():
-                console.print(Plain("\n".join("  " + printable(line) for line in block.text.splitlines())), soft_wrap=True)
+                console.print(
+                    Plain("\n".join("  " + printable(line) for line in block.text.splitlines())), soft_wrap=True
+                )
             case Grid():
                 console.print(_table(block))
                 if len(block.frame) > block.terminal_rows:

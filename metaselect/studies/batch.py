@@ -25,7 +25,9 @@ class Profiles(Result):
             raise InputError(" ".join(f"{failure.problem}: {failure.reason}" for failure in failures))
         collected = Collected(failures)
         repeats = {
-            seed: collected.complexity(items, design, executor.run("Measuring", [item.measuring(design, seed) for item in items]))
+            seed: collected.complexity(
+                items, design, executor.run("Measuring", [item.measuring(design, seed) for item in items])
+            )
             for seed in design.seeds
         }
         self.problems, self._by_seed = problem_table(items), pd.concat(repeats, names=["seed"]).swaplevel()
@@ -34,7 +36,11 @@ class Profiles(Result):
         self.notes = reading_notes(sources)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"problems": self.problems.reset_index(), "complexity": self._by_seed.reset_index(), "remarks": self.remarks}
+        return {
+            "problems": self.problems.reset_index(),
+            "complexity": self._by_seed.reset_index(),
+            "remarks": self.remarks,
+        }
 
     def summary(self) -> dict[str, Any]:
         return {"problems": len(self.problems), "complexity": self.complexity.to_dict("index")}
@@ -70,7 +76,9 @@ class Rankings(Result):
     def tables(self) -> dict[str, pd.DataFrame]:
         parts = {name: ranking.tables() for name, ranking in self.rankings.items()}
         return {
-            table: pd.concat({name: part[table] for name, part in parts.items()}, names=["dataset"]).droplevel(1).reset_index()
+            table: pd.concat({name: part[table] for name, part in parts.items()}, names=["dataset"])
+            .droplevel(1)
+            .reset_index()
             for table in ("ranking", "correlations")
         }
 

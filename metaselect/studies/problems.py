@@ -128,7 +128,9 @@ def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Fa
         dataset = source.dataset.in_canonical_order()
         suitable = [each for each in design.transformations if fits(each, dataset.is_bagged)]
         if design.transformations and not suitable:
-            failures.append(Failure(dataset.name, "transformations", misfit(design.transformations[0], dataset.is_bagged)))
+            failures.append(
+                Failure(dataset.name, "transformations", misfit(design.transformations[0], dataset.is_bagged))
+            )
             continue
         for sample_name, sample in _samples(dataset, design):
             for class_names, classes in _class_sets(sample, design.decompose):

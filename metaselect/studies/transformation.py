@@ -50,7 +50,9 @@ class Assessing(Measuring):
         # Every candidate gets the same shuffles of the cases' labels, which makes their differences comparable.
         count = COSTLY_SHUFFLES if measure.component.shuffled is None else SHUFFLES
         dataset = self.cases.dataset
-        shuffled = splitting.shuffled_labels(self.cases.labels, None if dataset.is_bagged else dataset.groups, count, self.seed)
+        shuffled = splitting.shuffled_labels(
+            self.cases.labels, None if dataset.is_bagged else dataset.groups, count, self.seed
+        )
         levels = [under_labels(p, measure, shuffled[:, p.dataset.lines[p.order]]) for p in self.problems]
         shape = len(self.problems[0]), self.problems[0].features
         return *reading, np.mean(levels, axis=0).tolist(), *shape
@@ -104,7 +106,9 @@ class Ranking(Result):
         columns = [result.X, result.y]
         if source.groups is not None:
             codes = result.lines if source.is_bagged else source.groups
-            columns.insert(0, pd.Series(source.group_names, name=source.group_column).take(codes).reset_index(drop=True))
+            columns.insert(
+                0, pd.Series(source.group_names, name=source.group_column).take(codes).reset_index(drop=True)
+            )
         frame = pd.concat(columns, axis=1)
         frame.columns = unique_names(frame.columns)
         return frame if source.is_bagged else frame.take(np.argsort(source.lines)).reset_index(drop=True)
@@ -123,7 +127,11 @@ class Ranking(Result):
 
     def entries(self) -> list[Entry]:
         return [
-            Entry(name, {"transformation": self._choice(name).component.name, **self._choice(name).params}, {"rank": rank, **row})
+            Entry(
+                name,
+                {"transformation": self._choice(name).component.name, **self._choice(name).params},
+                {"rank": rank, **row},
+            )
             for rank, (name, row) in enumerate(self.table.astype(float).to_dict("index").items(), start=1)
         ]
 
@@ -215,7 +223,8 @@ def _one_seed(
         for part, name in enumerate(("error", "balanced error")):
             table = table.join(collected.table(items, design.classifiers, validated, part).add_suffix(f" {name}"))
     shapes = pd.DataFrame([extra[1:] for extra in extras.values()], list(extras), ["rows", "features"], dtype=float)
-    return table.join(shapes, rsuffix=" out"), {name: np.array(extra[0]) for name, extra in extras.items()}
+    table = table.drop(columns=shapes.columns, errors="ignore").join(shapes)
+    return table, {name: np.array(extra[0]) for name, extra in extras.items()}
 
 
 def _ordered(table: pd.DataFrame, shuffled: Floats, order_by: Choice[Measure]) -> pd.DataFrame:

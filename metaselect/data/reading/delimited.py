@@ -16,6 +16,7 @@ from metaselect.errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SNIFFED_CHARACTERS = 2_000_000
+_UNCUT = re.compile(r"[\t;|,]|^\d+ -?\d+$")
 
 
 def read_delimited(text: str, options: Options) -> Sheet:
@@ -27,14 +28,7 @@ def read_delimited(text: str, options: Options) -> Sheet:
         raise InputError(f"The separator must be one character, 'tab' or 'space', not {named!r}.")
     head = text[:SNIFFED_CHARACTERS]
     separator = named or (stated and stated[1]) or max(SEPARATORS, key=lambda mark: _fitness(head, mark))
-    quote = (
-        "'"
-        if re.search(rf"(?m)(?:^|{re.escape(separator)}) *'[^'\n]*' *(?:{re.escape(separator)}|\r?$)", head)
-        else '"'
-    )
-    if quote == "'" and re.search(rf'(?m)(?:^|{re.escape(separator)}) *"', head):
-        quote = '"'
-    sheet = read_grid(split_rows(text, separator, quote), options, text.count("\n"))
+    sheet = read_grid(split_rows(text, separator, _quote(head, separator)), options, text.count("\n"))
     # Semicolons come from places that write 1.234 for a thousand, so a point cannot be presumed there.
     decimal = sheet.decimal or (EITHER if separator == ";" else None)
     return replace(sheet, decimal=decimal, may_be_cut=not text.endswith(("\n", "\r")))
@@ -53,19 +47,26 @@ def split_rows(text: str, separator: str, quote: str = '"') -> Iterator[list[str
         ) from error
 
 
-def _fitness(head: str, separator: str) -> tuple[float, float]:
-    """How many of the first rows this separator cuts to one width, then how many cells it leaves as numbers."""
+def _quote(head: str, separator: str) -> str:
+    """Single quotes count only if they enclose a cell and no cell starts with a double one."""
+    mark = re.escape(separator)
+    encloses = re.search(rf"(?m)(?:^|{mark}) *'[^'\n]*' *(?:{mark}|\r?$)", head)
+    return "'" if encloses and not re.search(rf'(?m)(?:^|{mark}) *"', head) else '"'
+
+
+def _fitness(head: str, separator: str) -> float:
+    """High if this separator cuts the first rows to one width, into many cells that hold no other separator."""
     try:
         rows = [row for row in islice(split_rows(head, separator), 100) if "".join(row).strip()]
     except InputError:
-        return 0.0, 0.0
+        return 0.0
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return 0.0, 0.0
+        return 0.0
+    [(width, regular)] = widths.most_common(1)
     cells = [cell for row in rows[-10:] for cell in row[:50]]
-    numbers = sum(map(looks_numeric, cells)) / len(cells)
-    # Spaces also stand inside cells, so they must do clearly better than a real separator.
-    regular = max(widths.values()) / len(rows)
-    if separator == " ":
-        return regular * (0.5 if re.search(r"[\t;|]|, ", head[-2000:]) else 1) + numbers / 4 - 0.01, numbers
-    return regular + numbers / 4 + (0.3 if separator != "," else 0) * (regular > 0.5), numbers
+    numbers = [cell for cell in cells if looks_numeric(cell) and not re.search(r"\t|^\d+ \d+$|,$", cell)]
+    uncut = sum(bool(_UNCUT.search(cell)) for cell in cells if cell not in numbers)
+    # Spaces also stand inside text, so they count fully only between numbers.
+    weight = 0.5 if separator == " " and len(numbers) <= len(cells) / 2 else 1
+    return weight * (regular / len(rows)) ** 2 * (1 - 1 / width) * (1 - 0.9 * uncut / len(cells))

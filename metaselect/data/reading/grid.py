@@ -19,7 +19,7 @@ Row = tuple[int, list[str]]
 HEAD_ROWS = 200
 CHUNK_CELLS = 500_000
 TARGET_NAMES = ("class", "target", "label", "classes", "labels", "outcome", "diagnosis", "species", "y")
-_NUMERIC = re.compile(r"[-+\N{MINUS SIGN}($€£¥ ]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?[ %$€£)]*")
+_NUMERIC = re.compile(r"[-+\N{MINUS SIGN}($€£¥ ]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?[ %$€£)]*-?")
 _SUMMARY = re.compile(r"(?:grand |sub)?totals?:?|sum|summe|gesamt|average|mean", re.IGNORECASE)
 
 
@@ -157,7 +157,7 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _header_names(header: list[str], body: list[list[str]], width: int) -> list[str]:
-    names = [" ".join(tidy(cell).split()) for cell in header]
+    names = [tidy(cell) for cell in header]
     if len(names) == width - 1 and any(_filled(row[-1:]) for row in body):
         return ["", *names]  # R writes no name above its row names.
     while len(names) > 1 and not names[-1] and body and len(body[0]) < len(names):
@@ -171,7 +171,9 @@ def _without_footer(rows: Iterator[Row], notes: list[str]) -> Iterator[Row]:
     held: list[Row] = []
     for line, row in rows:
         lead = row[0].strip()
-        if ((len(row) < 3 or not row[-1]) and _filled(row) == 1 and " " in lead and not looks_numeric(lead)) or (len(lead) > 2 and _SUMMARY.fullmatch(lead) and all(looks_numeric(c) for c in row[1:] if c.strip())):
+        if ((len(row) < 3 or not row[-1]) and _filled(row) == 1 and " " in lead and not looks_numeric(lead)) or (
+            len(lead) > 2 and _SUMMARY.fullmatch(lead) and all(looks_numeric(c) for c in row[1:] if c.strip())
+        ):
             held.append((line, row))
         else:
             yield from held

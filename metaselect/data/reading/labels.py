@@ -49,11 +49,11 @@ def _check_spelling(labels: NDArray[np.object_], sheet: Sheet, name: str) -> Non
     advice = "If that is meant, set 'exact_labels'."
     seen: dict[str, str] = {}
     for label, _ in counts.most_common():
-        row = sheet.lines[np.argmax(labels == label)] if label.casefold() in seen or label == name else 0
-        if (other := seen.setdefault(label.casefold(), label)) != label:
-            raise InputError(
-                f"In {name!r}, the labels {other!r} and {label!r} (row {row}) differ only in case. {advice}"
-            )
+        other = seen.setdefault(label.casefold().removesuffix("."), label)
+        row = sheet.lines[np.argmax(labels == label)] if other != label or label == name else 0
+        if other != label:
+            how = "in case" if other.casefold() == label.casefold() else "by a full stop"
+            raise InputError(f"In {name!r}, the labels {other!r} and {label!r} (row {row}) differ only {how}. {advice}")
         if label == name and counts[label] < len(labels) / 10:
             raise InputError(f"Row {row} repeats the header {name!r}. Remove that row. {advice}")
         if len(seen) > max(20, len(labels) / 2):

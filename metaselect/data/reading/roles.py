@@ -71,7 +71,7 @@ def _target(sheet: Sheet, names: list[str], options: Options, taken: set[int | N
         by_name.pop("y", None)  # a coordinate
     usual = next((by_name[name] for name in TARGET_NAMES if name in by_name), None)
     if sheet.target is not None:
-        target, reason = find_column(sheet.target, names), "as the file declares"
+        target, reason = find_column(sheet.target, names), "as declared"
     else:
         target, reason = (free[-1], "the last column") if usual is None else (usual, "by its name")
     notes.append(f"The target is {names[target]!r}, {reason} (override: target).")

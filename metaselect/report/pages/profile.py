@@ -43,9 +43,16 @@ def _measures(profile: Profile) -> Iterator[Block]:
         rows.append({"measure": "", "what it says": family.upper()})
         for name, row in members.iterrows():
             shown = {"measure": name + ("" if row["higher_is_harder"] else "*"), "what it says": row["summary"]}
-            rows.append(shown | {"value": row["value"], "sd": row["spread"], "shuffled": row["shuffled"], "pct": row["percentile"]})
+            rows.append(
+                shown
+                | {"value": row["value"], "sd": row["spread"], "shuffled": row["shuffled"], "pct": row["percentile"]}
+            )
     frame = pd.DataFrame(rows)
-    yield Grid(frame[[name for name in frame if name == "value" or frame[name].notna().any()]], {"pct": ".0f"}, terminal_rows=200)
+    yield Grid(
+        frame[[name for name in frame if name == "value" or frame[name].notna().any()]],
+        {"pct": ".0f"},
+        terminal_rows=200,
+    )
     yield Text(
         "Higher is harder, except where starred. shuffled: the value when labels are random. "
         "pct: the percentile among known tables.",

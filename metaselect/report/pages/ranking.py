@@ -26,10 +26,15 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
     if len(unusual):
         yield Heading("Placed by their own level under shuffled labels")
         yield Text("These are measured on another number of rows, which moves the measure by itself.", quiet=True)
-        yield Grid(unusual[["rows", order_by, "shuffled", "score"]].rename(columns={"score": "counts as"}).reset_index())
+        yield Grid(
+            unusual[["rows", order_by, "shuffled", "score"]].rename(columns={"score": "counts as"}).reset_index()
+        )
     if ranking.errors and len(table) > 2:
         yield Heading("Rank correlation of complexity with error")
-        yield Grid(ranking.correlations.T.rename_axis(index="error", columns=None).reset_index(), dict.fromkeys(ranking.measures, ".2f"))
+        yield Grid(
+            ranking.correlations.T.rename_axis(index="error", columns=None).reset_index(),
+            dict.fromkeys(ranking.measures, ".2f"),
+        )
     if panels := len(charts.planes(ranking)):
         caption = "The candidates by rank. Orange: the best and its ties."
         size = (10.5, max(3.2, 2.7 * -(-panels // 3)))

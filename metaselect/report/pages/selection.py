@@ -22,10 +22,14 @@ def blocks(result: Selection) -> Iterator[Block]:
     yield Grid(winners, dict.fromkeys(winners.columns[1:], ".4g") | {"mean error": ".4f"})
     yield Text("A tie goes to the classifier with the lowest mean error.", quiet=True)
     for protocol, scores in result.scores.groupby("protocol", sort=False):
-        yield Heading(f"Selection accuracy, {PROTOCOLS.get(protocol, protocol.replace('_', '-') + ' cross-validation')}")
+        yield Heading(
+            f"Selection accuracy, {PROTOCOLS.get(protocol, protocol.replace('_', '-') + ' cross-validation')}"
+        )
         yield _scores(scores)
     if len(result.scores):
-        yield Text("Regret is the chosen classifier's error less the lowest. The gap is the single best's regret.", quiet=True)
+        yield Text(
+            "Regret is the chosen classifier's error less the lowest. The gap is the single best's regret.", quiet=True
+        )
         size = (9, 1.4 + 0.4 * result.scores["selector"].nunique())
         yield Picture("scores", "With 95% bootstrap intervals.", partial(charts.scores, result.scores), size)
     yield from _tests(result)
@@ -36,7 +40,9 @@ def _scores(scores: pd.DataFrame) -> Grid:
     names = {"accuracy": "winner named", "tied_accuracy": "any tied winner", "gap_closed": "gap closed"}
     table = scores.sort_values("regret")[["selector", "accuracy", "tied_accuracy", "regret", "gap_closed"]]
     bounds = scores[["gap_closed_low", "gap_closed_high"]].dropna()
-    table["95% interval"] = pd.Series([f"{low:.0%} to {high:.0%}" for low, high in bounds.to_numpy()], bounds.index, dtype=object)
+    table["95% interval"] = pd.Series(
+        [f"{low:.0%} to {high:.0%}" for low, high in bounds.to_numpy()], bounds.index, dtype=object
+    )
     return Grid(table.rename(columns=names), dict.fromkeys(names.values(), ".1%") | {"regret": ".4f"})
 
 
@@ -44,7 +50,9 @@ def _tests(result: Selection) -> Iterator[Block]:
     for name, comparison in result.comparisons.items():
         yield Heading(f"Do the {name.replace('_', ', ', 1).replace('_', ' ')} differ?", html_only=True)
         friedman = f"Friedman's p = {comparison.friedman_p:.2g}. " if comparison.friedman_p >= 0 else ""
-        caveat = " Problems that share rows are not independent, so p is too small." if comparison.unit == "problems" else ""
+        caveat = (
+            " Problems that share rows are not independent, so p is too small." if comparison.unit == "problems" else ""
+        )
         caption = (
             f"{friedman}A bar joins methods that Wilcoxon's test with Holm's correction cannot tell apart "
             f"at 5%, over {comparison.count:,} {comparison.unit}.{caveat}"

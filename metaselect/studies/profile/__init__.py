@@ -11,14 +11,14 @@ from metaselect.data.dataset import Dataset
 from metaselect.errors import suggestion
 from metaselect.execution import Progress, no_progress
 from metaselect.geometry.problem import Metric
-from metaselect.geometry.threads import single_blas_thread
+from metaselect.geometry.threads import no_library_threads
 from metaselect.registry import installed
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
+from metaselect.studies.knowledge import percentiles, shipped
 from metaselect.studies.measuring import MAX_ROWS, SAMPLES, Measuring, Reading
 from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.profile.verdict import verdict
-from metaselect.studies.knowledge import percentiles, shipped
 from metaselect.studies.result import Result
 
 
@@ -31,7 +31,12 @@ class Profile(Result):
     page = "profile"
 
     def __init__(
-        self, dataset: Dataset, measuring: Measuring, choices: list[Choice[Measure]], readings: list[Reading], whole: bool
+        self,
+        dataset: Dataset,
+        measuring: Measuring,
+        choices: list[Choice[Measure]],
+        readings: list[Reading],
+        whole: bool,
     ) -> None:
         self.dataset, self.is_sampled = dataset, measuring.is_sampled
         self.readings = {choice.label: reading for choice, reading in zip(choices, readings, strict=True)}
@@ -160,7 +165,7 @@ def profile(
     """
     dataset, choices = Dataset.of(X, y, groups), installed().choose_all(Measure, measures)
     readings: list[Reading] = []
-    with single_blas_thread():
+    with no_library_threads():
         measuring = Measuring(dataset, metric, seed, max_rows)
         for choice in choices:
             progress("Measuring", len(readings), len(choices))

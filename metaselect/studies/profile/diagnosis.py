@@ -9,7 +9,7 @@ from metaselect.arrays import Floats, Ints
 from metaselect.data.splitting import shuffled_labels
 from metaselect.geometry.problem import Problem
 from metaselect.geometry.spectrum import principal_axes
-from metaselect.geometry.threads import single_blas_thread
+from metaselect.geometry.threads import no_library_threads
 from metaselect.registry import builtin
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
@@ -62,12 +62,18 @@ class Diagnosis:
     @cached_property
     def in_problem_order(self) -> pd.DataFrame:
         problem, (own, rival, rival_support) = self.problem, self._votes
-        with single_blas_thread():
+        with no_library_threads():
             terms = {name: builtin(Measure, name).component.per_row(problem) for name in ROW_TERMS}  # type: ignore[misc]
         # N2's term orders the rows on which all neighbours agree.
         hardness = 0.9 * (1 - own + rival_support) / 2 + 0.1 * terms["N2"]
-        facts = {"row": problem.dataset.lines[problem.order], "class": self.class_names[problem.y], "hardness": hardness}
-        return pd.DataFrame({**facts, "looks_like": self.class_names[np.where(rival_support > own, rival, problem.y)], **terms})
+        facts = {
+            "row": problem.dataset.lines[problem.order],
+            "class": self.class_names[problem.y],
+            "hardness": hardness,
+        }
+        return pd.DataFrame(
+            {**facts, "looks_like": self.class_names[np.where(rival_support > own, rival, problem.y)], **terms}
+        )
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -92,7 +98,9 @@ class Diagnosis:
         """For each class, the share of its rows whose nearest row is of each other class."""
         problem, count = self.problem, len(self.class_names)
         cell = problem.y * count + problem.y[problem.neighbours.enemy]
-        return np.bincount(cell, problem.neighbours.enemy_share, count**2).reshape(count, count) / problem.counts[:, None]
+        return (
+            np.bincount(cell, problem.neighbours.enemy_share, count**2).reshape(count, count) / problem.counts[:, None]
+        )
 
     @cached_property
     def pairs(self) -> pd.DataFrame:

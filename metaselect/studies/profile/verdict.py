@@ -28,17 +28,26 @@ def verdict(diagnosis: Diagnosis) -> list[str]:
         ]
     else:
         grade = next(word for limit, word in GRADES if best < limit * guess)
-        lines = [f"{grade}: simple rules err on about {_share(best)} of rows, against {_share(guess)} for guessing the largest class."]
+        lines = [
+            f"{grade}: simple rules err on about {_share(best)} of rows, against {_share(guess)} for guessing the largest class."
+        ]
         lines += _boundary(diagnosis, local, linear, best, guess)
     return lines + _imbalance(diagnosis) + _scarcity(diagnosis) + _copies(diagnosis)
 
 
 def _boundary(diagnosis: Diagnosis, local: float, linear: float, best: float, guess: float) -> list[str]:
     # L2 is per pair of classes. With more than two, a fit on all classes at once is what compares with `local`.
-    plane = min(linear, diagnosis.value("L2") * (len(diagnosis.problem.counts) - 1) * 2 if len(diagnosis.problem.counts) > 2 else diagnosis.value("L2"))
+    plane = min(
+        linear,
+        diagnosis.value("L2") * (len(diagnosis.problem.counts) - 1) * 2
+        if len(diagnosis.problem.counts) > 2
+        else diagnosis.value("L2"),
+    )
     lines = []
     if plane > 1.5 * local and plane - local > 0.1 * guess:
-        lines.append(f"The boundary is curved: a linear rule errs on {_share(plane)} of rows, neighbours on {_share(local)}.")
+        lines.append(
+            f"The boundary is curved: a linear rule errs on {_share(plane)} of rows, neighbours on {_share(local)}."
+        )
     if best >= GRADES[0][0] * guess:
         lines.append(
             f"The classes overlap: {_share(diagnosis.value('N1'))} of rows lie on the boundary (N1). "
@@ -63,7 +72,9 @@ def _scarcity(diagnosis: Diagnosis) -> list[str]:
     cases = int(problem.full_counts.sum()) if problem.groups is None else len(problem.dataset.group_names)
     unit, lines = "row" if problem.groups is None else "group", []
     if cases < 5 * problem.features or cases < 50:
-        lines.append(f"Too few rows: {counted(cases, unit)} for {counted(problem.features, 'feature')}, so a fit can be luck.")
+        lines.append(
+            f"Too few rows: {counted(cases, unit)} for {counted(problem.features, 'feature')}, so a fit can be luck."
+        )
     if tiny := int((problem.full_counts < 10).sum()):
         lines.append(f"{counted(tiny, 'class has', 'classes have')} under 10 rows, too few to learn from.")
     return lines

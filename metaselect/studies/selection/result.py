@@ -123,7 +123,10 @@ class Selection(Result):
             figures |= {f"cv_error/{row.classifier}": row.mean_error, f"wins/{row.classifier}": row.wins}
         means = self.complexity.replace([np.inf, -np.inf], np.nan).mean()
         figures |= {f"mean_complexity/{name}": value for name, value in means.items()}
-        return figures | {f"selection_accuracy/{row.protocol}/{row.selector.strip('()')}": row.accuracy for row in self.scores.itertuples()}
+        return figures | {
+            f"selection_accuracy/{row.protocol}/{row.selector.strip('()')}": row.accuracy
+            for row in self.scores.itertuples()
+        }
 
     def entries(self) -> list[Entry]:
         learners = {learner.label: learner.params for learner in self._design.meta_learners}

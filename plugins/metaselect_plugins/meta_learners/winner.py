@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
-from metaselect import winners
+from metaselect import EncodedClassifier, winners
 from metaselect_plugins.classifiers.pruned_tree import PrunedTree
 from metaselect_plugins.classifiers.rbf_network import RBFNetwork
 from metaselect_plugins.classifiers.simple import NearestNeighbours
@@ -24,7 +24,9 @@ class WinnerLabels(BaseEstimator):
         self.scale_, self.count_ = RankScale(complexity), errors.shape[1]
         labels = errors.columns.get_indexer(winners(errors))
         self.seen_ = np.unique(labels)
-        self.estimator_ = clone(self.estimator).fit(self._scaled(complexity), labels) if len(self.seen_) > 1 else None
+        self.estimator_ = EncodedClassifier(self.estimator, "none")
+        if len(self.seen_) > 1:
+            self.estimator_.fit(self._scaled(complexity), labels)
         return self
 
     def _scaled(self, complexity: pd.DataFrame) -> NDArray:
@@ -32,9 +34,7 @@ class WinnerLabels(BaseEstimator):
 
     def predict(self, complexity: pd.DataFrame) -> NDArray:
         scores = np.ones((len(complexity), self.count_))
-        scores[:, self.seen_] -= (
-            1 if self.estimator_ is None else self.estimator_.predict_proba(self._scaled(complexity))
-        )
+        scores[:, self.seen_] -= self.estimator_.predict_proba(self._scaled(complexity)) if len(self.seen_) > 1 else 1
         return scores
 
 

@@ -19,7 +19,9 @@ def register_transformations(register: Callable[[Transformation], None]) -> None
         proposed("all_members", members.AllMembers, "Every member as a row of its own", keeps_members=True),
         Transformation("min_member", members.MinMember, "The member with the least value of `column`"),
         Transformation("max_member", members.MaxMember, "The member with the greatest value of `column`"),
-        proposed("extreme_member", members.ExtremeMember, "The extreme member on the most telling column", reads_labels=True),
+        proposed(
+            "extreme_member", members.ExtremeMember, "The extreme member on the most telling column", reads_labels=True
+        ),
         proposed("min_max", statistics.MinMax, "Each column's minimum and maximum"),
         proposed("summary", statistics.Summary, "Mean, spread, minimum, maximum and bag size"),
         proposed("prototypes", vocabulary.Prototypes, "How near the bag comes to each of many typical members"),

@@ -44,7 +44,11 @@ class MinMax(_ColumnStatistics):
 class Summary(MinMax):
     def statistics(self, bags: Bags, rows: NDArray) -> dict[str, NDArray]:
         mean = _mean(bags, rows)
-        return {"mean": mean, "sd": np.sqrt(_mean(bags, (rows - mean[bags.owner]) ** 2)), **super().statistics(bags, rows)}
+        return {
+            "mean": mean,
+            "sd": np.sqrt(_mean(bags, (rows - mean[bags.owner]) ** 2)),
+            **super().statistics(bags, rows),
+        }
 
     def summarise(self, bags: Bags) -> Table:
         table = super().summarise(bags)

@@ -42,7 +42,9 @@ class PrincipalComponents(TableTransformer):
         self.centre_ = rows.mean(axis=0)
         variances, axes = principal_axes(rows - self.centre_)
         held = np.searchsorted(np.cumsum(variances), self.n_components * variances.sum()) + 1
-        axes = axes[:, : int(held if self.n_components < 1 else self.n_components)] if axes.size else np.eye(len(axes), 1)
+        axes = (
+            axes[:, : int(held if self.n_components < 1 else self.n_components)] if axes.size else np.eye(len(axes), 1)
+        )
         # An eigenvector's sign is arbitrary; fix it so that rounding cannot flip a column.
         self.axes_ = axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
 

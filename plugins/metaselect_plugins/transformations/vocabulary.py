@@ -29,7 +29,9 @@ class _Vocabulary(BagTransformer):
         return rows[list({row.tobytes(): k for k, row in enumerate(rows)}.values())]
 
     def _centres(self, rows: NDArray) -> NDArray:
-        model = KMeans(min(self.size, len(rows)), init="random", n_init=1, max_iter=15, random_state=self.random_state or 0)
+        model = KMeans(
+            min(self.size, len(rows)), init="random", n_init=1, max_iter=15, random_state=self.random_state or 0
+        )
         return model.fit(rows).cluster_centers_
 
 

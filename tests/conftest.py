@@ -1,0 +1,28 @@
+import json
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from metaselect.cli import cli
+from metaselect.registry import installed
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Every test works in a folder of its own, with no tracking server and no component left by another."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    yield
+    for entries in installed()._entries.values():
+        entries[:] = [entry for entry in entries if entry.owner.version]
+
+
+@pytest.fixture
+def command():
+    def invoke(line, status=0):
+        result = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False, env={"COLUMNS": "80"})
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "--json" in line and status != 2 else result
+
+    return invoke

@@ -1,0 +1,150 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+
+import metaselect
+from helpers import (
+    METASELECT,
+    blobs,
+    free_port,
+    install_plugin,
+    kill,
+    started,
+    stored_tables,
+    wait_for,
+    write_spec,
+)
+from metaselect import Classifier, InputError, Measure
+
+YEAST = {"datasets": [{"sample": "yeast"}], "classifiers": ["knn", "rbf_network"]}
+PLUGIN = """
+import metaselect
+
+def constant(problem):
+    return {}
+
+@metaselect.hookimpl
+def register_measures(register):
+    register(metaselect.Measure("constant", constant))
+"""
+
+
+def run(spec, **options):
+    return metaselect.run(spec, **{"track": False, "jobs": 1} | options)
+
+
+def write_table(name, seed=0):
+    X, y = blobs(seed=seed)
+    pd.DataFrame(X, columns=list("abcd")).assign(label=y).to_csv(name, index=False)
+
+
+def cached_lines(output="metaselect-runs"):
+    return sum(path.read_bytes().count(b"\n") for path in Path(output).glob("cache/*"))
+
+
+def test_only_what_is_new_changed_or_damaged_is_computed():
+    write_table("t.csv")
+    datasets = [{"sample": "iris"}, {"path": "t.csv"}]
+    first = run(write_spec(datasets=datasets))
+    again = run("spec.yaml")
+    assert again.run.computed == {}
+    assert stored_tables(again.run.folder) == stored_tables(first.run.folder)
+
+    for path in Path("metaselect-runs/cache").iterdir():
+        path.write_bytes(path.read_bytes().replace(b"[0.", b"[1.", 1)[:-3])
+    assert stored_tables(run("spec.yaml").run.folder) == stored_tables(first.run.folder)
+
+    wider = run(write_spec(datasets=datasets, classifiers=["knn", "tree", "naive_bayes"]))
+    assert (wider.run.computed["classifier"], wider.run.reused) == (4, {"measure": 8, "classifier": 8})
+    write_table("t.csv", seed=1)
+    assert run("spec.yaml").run.computed["measure"] == 2
+
+
+def test_editing_a_plugin_never_serves_a_stale_value(tmp_path):
+    write_spec(study="profile", datasets=["sample:iris"], measures=["constant"])
+    for value in (0.25, 0.125):
+        site = install_plugin(tmp_path / "site", "edited", PLUGIN.format(value))
+        arguments = [*METASELECT, "run", "spec.yaml", "--no-track", "--json"]
+        printed = subprocess.run(arguments, env=os.environ | {"PYTHONPATH": site}, capture_output=True, text=True)
+        assert f'"constant": {value}' in printed.stdout, printed.stderr
+
+
+def test_a_component_registered_in_python_works_with_several_jobs_and_is_never_stale():
+    write_spec(study="profile", measures=["scaled"])
+    for factor in (1, 2):
+        metaselect.register(Measure("scaled", lambda problem, factor=factor: factor * len(problem)))
+        assert run("spec.yaml", jobs=2).complexity["scaled"].tolist() == [150 * factor, 768 * factor]
+
+
+def test_each_kind_of_trouble_costs_its_own_item_alone(command):
+    class Sleeper(DummyClassifier):
+        def fit(self, X, y):
+            time.sleep(600)
+
+    metaselect.register(Classifier("sleeper", Sleeper))
+    metaselect.register(Measure("crash", lambda problem: os._exit(1)))
+    metaselect.register(Measure("raises", lambda problem: 1 / 0))
+    Path("bad.csv").write_text("a,class\n" + "1,x\n2,y\n" * 20 + "secret,x\n")
+    keys = {"measures": ["crash", "raises", "F1"], "classifiers": ["sleeper", "knn"], "time_limit": 3}
+    result = command(f"run {write_spec(datasets=['sample:pima', 'bad.csv'], **keys)} --no-track --json", status=1)
+    reasons = {failure["item"]: failure["reason"] for failure in result["failures"]}
+    assert reasons.keys() == {"reading", "crash", "raises", "sleeper"}
+    assert (
+        "died" in reasons["crash"] and "ZeroDivisionError" in reasons["raises"] and "time limit" in reasons["sleeper"]
+    )
+    assert "row 42" in reasons["reading"] and "secret" not in reasons["reading"]
+    assert result["winners"][0]["classifier"] == "knn"
+
+
+def test_an_output_that_cannot_be_written_is_a_clear_error():
+    Path("taken").write_text("")
+    with pytest.raises(InputError, match="Cannot write to taken"):
+        run(write_spec(), output="taken")
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    return stored_tables(run(write_spec(folder / "spec.yaml", **YEAST), output=folder).run.folder)
+
+
+def test_a_killed_run_goes_on_where_it_stopped(unbroken):
+    write_spec(**YEAST)
+    for lines in (20, 110):
+        with started([*METASELECT, "run", "spec.yaml", "--no-track"]):
+            wait_for(lambda lines=lines: cached_lines() >= lines)
+    resumed = run("spec.yaml", jobs=2)
+    assert resumed.run.reused["measure"] == 90
+    assert stored_tables(resumed.run.folder) == unbroken
+
+
+def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(unbroken):
+    pytest.importorskip("distributed")
+    port = free_port()
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = [*dask, "worker", address, "--nthreads", 1, "--no-nanny", *local]
+    with started([*dask, "scheduler", "--port", port, *local]), started(worker), started(worker) as doomed:
+        from distributed import Client
+
+        with Client(address, timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+
+        def progress(stage, done, total):
+            if stage == "Cross-validating" and done == 20:
+                kill(doomed)
+
+        result = run(write_spec(**YEAST), scheduler=address, progress=progress)
+        assert doomed.returncode == -signal.SIGKILL
+        assert stored_tables(result.run.folder) == unbroken
+
+        metaselect.register(Measure("local", blobs))  # No worker can import the tests' helpers.
+        with pytest.raises(InputError, match="lacks 'helpers'"):
+            run(write_spec(measures=["local"]), scheduler=address)

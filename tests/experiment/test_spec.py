@@ -1,0 +1,70 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from helpers import ROOT, write_spec
+from metaselect import InputError
+from metaselect.experiment.spec import Experiment
+
+HEAD = "study: classifier_selection\ndatasets:\n  - sample: iris\n"
+BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
+    f"{new}: &{new} [{','.join([f'*{old}'] * 9)}]\n" for old, new in zip("abcdefgh", "bcdefghi", strict=True)
+)
+SPECS = [*ROOT.glob("experiments/*.yaml"), ROOT / "plugins/example/experiment.yaml"]
+
+
+def parse(content):
+    Path("spec.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Experiment(Path("spec.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEAD + "clasifiers: [knn]", "spec.yaml, line 4, clasifiers: Unknown key. Did you mean 'classifiers'"),
+        (HEAD + "classifiers:\n  - knn\n  - tre", r"line 6, classifiers\[2\]: .* Did you mean 'tree'"),
+        (HEAD + "classifiers: [{name: knn, params: {k: 3}}]", r"line 4, classifiers\[1\].params: 'knn' does not take"),
+        (HEAD + "classifiers: [{name: svm, params: {C: -1}}]", "'C' parameter"),
+        (HEAD + "classifiers: [knn, knn]", "listed twice"),
+        (HEAD + "folds: 1", "line 4, folds: .* greater than or equal to 2"),
+        (HEAD + "seed: 1\nseed: 2", "line 5: the key 'seed' is given twice"),
+        (HEAD + "  - path: absent/*.csv", r"line 4, datasets\[2\].path: No file matches"),
+        (HEAD + "name: !!python/object/apply:os.getcwd []", "plain data"),
+        (HEAD.replace("  -", "\t-"), "spaces, not tabs"),
+        ("datasets: [sample:iris]", "study: This key is required"),
+        ("", "needs at least the keys"),
+        (HEAD + BOMB, "100,000"),
+    ],
+)
+def test_a_fault_gives_its_place_and_remedy(text, message):
+    with pytest.raises(InputError, match=message):
+        parse(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_spec_as_windows_saves_it(encoding):
+    text = HEAD + "name: Größe\nclassifiers: [{name: svm, params: {C: 1e-3}, label: no}]\n"
+    experiment = parse(text.replace("\n", "\r\n").encode(encoding))
+    [classifier] = experiment.design.classifiers
+    assert (experiment.name, classifier.label, classifier.params) == ("Größe", "no", {"C": 0.001})
+
+
+def test_paths_are_relative_to_the_spec_and_families_come_from_an_index():
+    Path("study/tables").mkdir(parents=True)
+    for name in "ab":
+        Path(f"study/tables/{name}.csv").write_text("x,class\n1,p\n2,q\n")
+    Path("study/index.csv").write_text("name,family\na,kin\n")
+    spec = write_spec("study/spec.yaml", datasets=[{"path": "tables/*.csv", "families": "index.csv"}])
+    assert [origin[:2] for origin in Experiment(Path(spec)).origins] == [("a", "kin"), ("b", "b")]
+
+
+def test_the_published_schema_is_current_and_fits_the_specs(command):
+    schema = json.loads((ROOT / "docs/spec.schema.json").read_text())
+    assert json.loads(command("schema").stdout)["properties"].keys() == schema["properties"].keys()
+    for spec in SPECS:
+        jsonschema.validate(yaml.safe_load(spec.read_text()), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(yaml.safe_load(HEAD + "fold: 3"), schema)

@@ -1,0 +1,104 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[1]
+REFERENCE_DATA = Path(os.environ.get("METASELECT_DATA", "/nonexistent"))
+needs_reference_data = pytest.mark.skipif(not REFERENCE_DATA.is_dir(), reason="METASELECT_DATA is not set")
+METASELECT = [sys.executable, "-m", "metaselect"]
+
+
+def blobs(rows=120, columns=4, classes=2, gap=2.0, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.arange(rows) % classes
+    centres = gap * np.eye(max(classes, columns))[:classes, :columns]
+    return rng.normal(size=(rows, columns)) + centres[y], y
+
+
+def messy(rows=60, classes=3, seed=0):
+    """A frame with numbers, gaps, text and a constant column."""
+    rng = np.random.default_rng(seed)
+    X, y = blobs(rows, 3, classes, 1.5, seed)
+    frame = pd.DataFrame(X, columns=list("abc")).mask(rng.random(X.shape) < 0.04)
+    colour = rng.choice(np.array(["red", "green", "blue", None]), rows, p=[0.5, 0.3, 0.1, 0.1])
+    return frame.assign(colour=colour, same=7.0), y
+
+
+def witness_bags(count=60, seed=0):
+    """Bags of noise, in which a positive one has a single member far out on the first column."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(count) % 2
+    bags = [rng.normal(size=(rng.integers(4, 25), 3)) for _ in y]
+    for bag, label in zip(bags, y, strict=True):
+        bag[0, 0] += 7 * label
+    return bags, y
+
+
+def write_spec(name="spec.yaml", **keys):
+    small = {
+        "study": "classifier_selection",
+        "datasets": [{"sample": "iris"}, {"sample": "pima"}],
+        "measures": ["F1", "N3"],
+        "classifiers": ["knn", "naive_bayes"],
+        "meta_learners": ["knn"],
+        "folds": 3,
+    }
+    Path(name).write_text(yaml.safe_dump(small | keys, sort_keys=False), encoding="utf-8")
+    return name
+
+
+def stored_tables(folder):
+    """A result's CSV files as text, without the timings."""
+    return {path.name: path.read_text() for path in Path(folder).glob("*.csv") if path.stem != "fit_seconds"}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def started(arguments, **environment):
+    """A process in a group of its own, all of which is killed at the end."""
+    process = subprocess.Popen(list(map(str, arguments)), env=os.environ | environment, start_new_session=True)
+    try:
+        yield process
+    finally:
+        kill(process)
+
+
+def kill(process):
+    subprocess.run(["kill", "-KILL", "--", f"-{process.pid}"], capture_output=True)
+    process.wait()
+
+
+def install_plugin(folder, name, source):
+    """Lay out what pip would, so that the plugin is found by entry point once `folder` is on the path."""
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / name / "__init__.py").write_text(source)
+    info = folder / f"{name}-1.0.dist-info"
+    info.mkdir(exist_ok=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[metaselect]\n{name} = {name}\n")
+    return str(folder)
