@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from metaselect.data.load import load as load
     from metaselect.data.table import Table as Table
     from metaselect.errors import InputError as InputError
-    from metaselect.estimators import BagClassifier as BagClassifier
-    from metaselect.estimators import MetaSelectClassifier as MetaSelectClassifier
+    from metaselect.estimators.bag import BagClassifier as BagClassifier
+    from metaselect.estimators.meta_select import MetaSelectClassifier as MetaSelectClassifier
     from metaselect.experiment.runner import run as run
     from metaselect.geometry.kernels.compiling import kernel as kernel
     from metaselect.geometry.pairs import Pair as Pair
@@ -45,7 +45,8 @@ _EXPORTS = {
     "data.load": ["load"],
     "data.table": ["Table"],
     "errors": ["InputError"],
-    "estimators": ["BagClassifier", "MetaSelectClassifier"],
+    "estimators.bag": ["BagClassifier"],
+    "estimators.meta_select": ["MetaSelectClassifier"],
     "experiment.runner": ["run"],
     "geometry.kernels.compiling": ["kernel"],
     "geometry.pairs": ["Pair"],

@@ -203,7 +203,7 @@ _KINDS: dict[str, tuple[Callable[..., Iterator[tuple[str, Inputs]]], Callable[..
 }
 _REMEDIES = {
     "measure": "Return one number, or raise metaselect.Undefined with the reason.",
-    "transformation": "BagTransformer, TableTransformer and Encoding handle text and gaps. Set reads_labels if it needs y.",
+    "transformation": "metaselect.Encoding handles text and gaps. Set reads_labels if it needs y.",
     "classifier": "Wrap the estimator in metaselect.EncodedClassifier to handle text and gaps.",
     "meta-learner": "Scale measures by rank, fill what is NaN, and return a score per problem and classifier.",
 }

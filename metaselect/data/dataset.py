@@ -152,4 +152,4 @@ def _compact(codes: Ints, names: Sequence[Any]) -> tuple[Ints, Sequence[Any]]:
     occurs = np.bincount(codes, minlength=len(names)) > 0
     if occurs.all():
         return codes, names
-    return (np.cumsum(occurs) - 1)[codes], [names[code] for code in np.flatnonzero(occurs)]
+    return (np.cumsum(occurs) - 1)[codes], [names[code] for code in np.flatnonzero(occurs).tolist()]

@@ -1,5 +1,7 @@
 """Synthetic bags shaped like the mammography paper's private data. They say nothing about real patients."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ def microcalcifications(bags: int = 216, mean_size: float = 9, seed: int = 0) ->
     # Three hidden traits (size, irregularity, stretch) vary between bags, and more between the specks of a bag.
     of_bag = rng.normal(0, 0.6, (bags, 3)) + np.outer(malignant, [-0.4, 0.7, 0.3])
     traits = of_bag[bag] + rng.normal(size=(len(bag), 3))
-    loadings = np.vstack(
+    loadings: Any = np.vstack(
         [[[1, 0, 0], [0, 1, 0], [0.2, 0.8, 0.3], [0, 0.2, 1], [0, 0.1, 1]], rng.normal(0, 0.5, (17, 3))]
     )
     values = np.exp(0.3 * (traits @ loadings.T + rng.normal(0, 0.5, (len(bag), len(loadings)))))

@@ -31,7 +31,7 @@ class Table:
         named = isinstance(X, pd.DataFrame)
         if not named:
             X = _as_matrix(X)
-        check_size(*X.shape, "The table")
+        check_size(*X.shape)
         names = unique_names(X.columns.tolist()) if named else position_names(X.shape[1])
         if like is not None:
             X, names = _in_fitted_order(X, names, like), list(like.columns)
@@ -130,7 +130,7 @@ def unique_names(names: Sequence[object]) -> list[str]:
     return list(unique)
 
 
-def check_size(rows: int, columns: int, subject: str) -> None:
+def check_size(rows: int, columns: int, subject: str = "The table") -> None:
     limits.ROWS.check(rows, subject)
     limits.COLUMNS.check(columns, subject)
     limits.CELLS.check(rows * columns, subject)
@@ -138,7 +138,7 @@ def check_size(rows: int, columns: int, subject: str) -> None:
 
 def _as_matrix(X: Any) -> Any:
     if hasattr(X, "toarray"):
-        check_size(*X.shape, "The table")
+        check_size(*X.shape)
         return X.toarray()
     try:
         matrix = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)

@@ -8,6 +8,7 @@ from metaselect.arrays import Bools, Floats, Ints
 from metaselect.geometry.kernels.compiling import kernel
 from metaselect.geometry.kernels.distance import (
     BATCH,
+    FIRST,
     TIE,
     Space,
     hide,
@@ -90,7 +91,7 @@ def _scan(space: Space, rows: Ints, out: Neighbours) -> None:
     batch_sums, found, lanes = new_sums(space), np.empty(count + 1, np.int64), np.empty(LANES)
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        sums_from_rows(space, batch, np.int64(0), count, batch_sums)
+        sums_from_rows(space, batch, FIRST, count, batch_sums)
         for k, row in enumerate(batch):
             sums, label = batch_sums[k, :count], space.labels[row]
             friend, enemy, out.enemy_share[row] = _friend_and_enemy(space, sums, label)
@@ -132,7 +133,7 @@ def _classify_blend(space: Space, blend: Blend, start: int, stop: int) -> Floats
             for j in range(width):
                 # Categories cannot be mixed: a point takes those of its nearer end.
                 points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
-        sum_gaps(space, points, slots[:size], np.int64(0), count, batch_sums)
+        sum_gaps(space, points, slots[:size], FIRST, count, batch_sums)
         for k in range(size):
             sums, i, j = batch_sums[k, :count], blend.first[first + k], blend.second[first + k]
             if len(space.groups):

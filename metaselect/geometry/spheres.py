@@ -4,7 +4,7 @@ import numpy as np
 
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.geometry.kernels.compiling import kernel
-from metaselect.geometry.kernels.distance import BATCH, TIE, Space, new_sums, sums_from_rows, to_sum
+from metaselect.geometry.kernels.distance import BATCH, FIRST, TIE, Space, new_sums, sums_from_rows, to_sum
 from metaselect.geometry.neighbours import Neighbours, nearest_enemies, pass_work
 from metaselect.geometry.threads import thread_map
 
@@ -31,7 +31,7 @@ def _grow(space: Space, neighbours: Neighbours, order: Ints, radii: Floats) -> N
             tied[size] = order[stop]
             size += neighbours.enemy_is_tied[order[stop]] and reach[order[stop]] > TIE
             stop += 1
-        sums_from_rows(space, tied[:size], np.int64(0), count, batch_sums)
+        sums_from_rows(space, tied[:size], FIRST, count, batch_sums)
         slot = 0
         for row in order[first:stop]:
             found[0], enemies = neighbours.enemy[row], int(neighbours.enemy[row] >= 0)

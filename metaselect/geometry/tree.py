@@ -10,7 +10,7 @@ import numpy as np
 
 from metaselect.arrays import Floats, Ints
 from metaselect.geometry.kernels.compiling import kernel
-from metaselect.geometry.kernels.distance import BATCH, Space, hide, new_sums, sums_from_rows
+from metaselect.geometry.kernels.distance import BATCH, FIRST, Space, hide, new_sums, sums_from_rows
 from metaselect.geometry.kernels.scanning import LANES, edge_tag, keep_nearest, precedes
 from metaselect.geometry.neighbours import Neighbours, pass_work
 from metaselect.geometry.threads import over_spans
@@ -85,7 +85,7 @@ def _refill(space: Space, forest: _Forest, rows: Ints) -> None:
     batch_sums, found, lanes = new_sums(space), np.empty(count + 1, np.int64), np.empty(LANES)
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        sums_from_rows(space, batch, np.int64(0), count, batch_sums)
+        sums_from_rows(space, batch, FIRST, count, batch_sums)
         for k, row in enumerate(batch):
             sums = batch_sums[k, :count]
             hide(sums, forest.component, forest.component[row])

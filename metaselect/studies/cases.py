@@ -65,9 +65,10 @@ class Fitted:
 
     def __init__(self, transformation: Choice[Transformation] | None, inputs: Table | Bags, y: Ints, seed: int) -> None:
         self.keeps_members = transformation is None or transformation.component.keeps_members
-        self.transformer = None if transformation is None else transformation.build(seed)
+        self.transformer: Any = None
         if transformation is not None:
             check_fits(transformation, is_bagged=isinstance(inputs, Bags))
+            self.transformer = transformation.build(seed)
             # Withholding the labels means that a transformation cannot read them without saying so.
             self.transformer.fit(self._offered(inputs), y if transformation.component.reads_labels else None)
 

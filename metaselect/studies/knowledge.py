@@ -1,10 +1,12 @@
 """The knowledge base that ships in the package."""
 
+import os
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
+from metaselect.errors import InputError
 from metaselect.studies.selection.metadata import MetaDataset
 
 SHIPPED = Path(__file__).parents[1] / "data" / "knowledge"
@@ -12,7 +14,20 @@ SHIPPED = Path(__file__).parents[1] / "data" / "knowledge"
 
 @cache
 def shipped() -> MetaDataset:
-    return MetaDataset.load(SHIPPED)
+    knowledge = MetaDataset.load(SHIPPED)
+    for component in (*knowledge.recipe["measures"], *knowledge.recipe["classifiers"]):
+        component["name"] = f"metaselect:{component['name']}"  # whatever other plugins have named theirs
+    return knowledge
+
+
+def open_knowledge(source: MetaDataset | str | os.PathLike[str] | None) -> MetaDataset:
+    """The shipped base, or one that can treat a new table as it treated its own."""
+    if source is None:
+        return shipped()
+    knowledge = source if isinstance(source, MetaDataset) else MetaDataset.load(source)
+    if not knowledge.recipe.get("measures"):
+        raise InputError("This knowledge base does not say how its measures were taken, as an ASlib scenario cannot.")
+    return knowledge
 
 
 def whole_tables(knowledge: MetaDataset) -> pd.Index:

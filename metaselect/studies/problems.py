@@ -134,12 +134,16 @@ def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Fa
             continue
         for sample_name, sample in _samples(dataset, design):
             for class_names, classes in _class_sets(sample, design.decompose):
-                for transformation in sorted(suitable, key=lambda each: each.label) or [None]:
+                for transformation in _in_order(suitable):
                     parts = [sample_name, class_names, transformation.label if transformation else ""]
                     items.append(Item(" / ".join(filter(None, parts)), source, sample, classes, transformation))
                 limits.PROBLEMS.check(len(items), "The study")
     names = unique_names([item.name for item in items])
     return [replace(item, name=name) for item, name in zip(items, names, strict=True)], failures
+
+
+def _in_order(transformations: Sequence[Choice[Transformation]]) -> Sequence[Choice[Transformation] | None]:
+    return sorted(transformations, key=lambda each: each.label) if transformations else [None]
 
 
 def _samples(dataset: Dataset, design: Design) -> Iterator[tuple[str, Dataset]]:

@@ -84,7 +84,7 @@ class Ranking(Result):
         matrix = self.table[self.measures + self.errors].rank().corr()
         return matrix.loc[self.measures, self.errors].rename_axis("measure")
 
-    def _choice(self, name: str | None) -> Choice[Transformation]:
+    def choice(self, name: str | None) -> Choice[Transformation]:
         found = [each for each in self.design.transformations if each.label == (name or self.best)]
         if not found:
             raise InputError(f"{name!r} is not among the ranked transformations.")
@@ -92,7 +92,7 @@ class Ranking(Result):
 
     def transformer(self, name: str | None = None) -> Any:
         """The best transformation, or the one named, as an unfitted step for a `Pipeline`."""
-        choice = self._choice(name)
+        choice = self.choice(name)
         if choice.component.keeps_members:
             raise InputError(f"{choice.label!r} keeps a row per member, which a Pipeline cannot follow. Name another.")
         return choice.build(self.design.seed)
@@ -102,7 +102,7 @@ class Ranking(Result):
         source = self.dataset
         cases = Cases(source)
         everything = np.arange(len(cases))
-        result = cases.transformed(cases.fit(self._choice(name), everything, self.design.seed), everything)
+        result = cases.transformed(cases.fit(self.choice(name), everything, self.design.seed), everything)
         columns = [result.X, result.y]
         if source.groups is not None:
             codes = result.lines if source.is_bagged else source.groups
@@ -129,7 +129,7 @@ class Ranking(Result):
         return [
             Entry(
                 name,
-                {"transformation": self._choice(name).component.name, **self._choice(name).params},
+                {"transformation": self.choice(name).component.name, **self.choice(name).params},
                 {"rank": rank, **row},
             )
             for rank, (name, row) in enumerate(self.table.astype(float).to_dict("index").items(), start=1)

@@ -49,7 +49,7 @@ def test_the_extreme_member_is_the_witness():
 def test_prototypes_give_the_distance_to_the_nearest_member():
     bags, _ = witness_bags()
     model, members = build_transformation("prototypes", size=5).fit(bags), np.concatenate(bags)
-    expected = cdist((bags[0] - members.mean(axis=0)) / members.std(axis=0), model.centres_).min(axis=0)
+    expected = cdist((bags[0] - members.min(axis=0)) / np.ptp(members, axis=0), model.centres_).min(axis=0)
     assert model.transform(bags[:1]).iloc[0].tolist() == pytest.approx(expected)
 
 

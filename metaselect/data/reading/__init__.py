@@ -72,7 +72,7 @@ def _read_parquet(data: bytes) -> Sheet:
 
     try:
         file = ParquetFile(io.BytesIO(data))
-        check_size(file.metadata.num_rows, file.metadata.num_columns, "The table")
+        check_size(file.metadata.num_rows, file.metadata.num_columns)
         frame: pd.DataFrame = file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is cut off or damaged ({describe(error)}).") from error

@@ -70,7 +70,7 @@ def _read_relational(text: str, lines: Ints) -> Sheet:
     except (OSError, ValueError, IndexError, NotImplementedError, StopIteration) as error:
         raise InputError(f"The relational ARFF file is cut off or malformed ({describe(error)}).") from error
     sizes = [len(members) for members in records[meta.names()[meta.types().index("relational")]]]
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, kind in zip(meta.names(), meta.types(), strict=True):
         if kind == "relational":
             members = np.concatenate(records[name])

@@ -10,7 +10,8 @@ from itertools import islice
 
 from metaselect import limits
 from metaselect.data.cells import EITHER
-from metaselect.data.reading.grid import looks_numeric, read_grid
+from metaselect.data.reading.grid import read_grid
+from metaselect.data.reading.layout import looks_numeric
 from metaselect.data.reading.sheet import Options, Sheet
 from metaselect.errors import InputError
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 from metaselect.data.bags import as_bagged
 from metaselect.data.cells import BLANKS, GAPS, Column, as_categories, type_column
 from metaselect.data.dataset import Dataset
-from metaselect.data.reading.grid import TARGET_NAMES
 from metaselect.data.reading.labels import read_labels, read_names
+from metaselect.data.reading.layout import TARGET_NAMES
 from metaselect.data.reading.sheet import Options, Sheet
 from metaselect.data.table import Table, find_column, unique_names
 from metaselect.errors import InputError, counted, listing

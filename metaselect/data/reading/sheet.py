@@ -54,7 +54,7 @@ class Sheet:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, lines: Ints | None = None, **declared: Any) -> "Sheet":
-        check_size(*frame.shape, "The table")
+        check_size(*frame.shape)
         columns = [from_series(series) for _, series in frame.items()]
         lines = np.arange(1, len(frame) + 1) if lines is None else lines
         return cls([tidy(str(name)) for name in frame.columns], columns, lines, **declared)

@@ -4,7 +4,7 @@ Kernels compare *sums* of gaps (squared for Euclidean distance) and convert to a
 Gaps are taken directly, because the matrix-product shortcut rounds ties apart.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from metaselect.geometry.kernels.compiling import kernel
 TIE = 1e-12
 TILE = 128
 BATCH = 16
+FIRST: Any = np.int64(0)
+"""The first row. A plain 0 would have numba compile each kernel once more, for that literal."""
 
 Quad = tuple[float, float, float, float]
 

@@ -40,7 +40,7 @@ def class_pairs(diagnosis: Diagnosis, figure: Any) -> None:
     shown = np.sort(np.argsort(-confusion.sum(axis=1), kind="stable")[:MOST_CLASSES])
     matrix = 100 * confusion[np.ix_(shown, shown)]
     image = axes.imshow(
-        np.ma.masked_array(matrix, np.eye(len(shown))), cmap="Oranges", vmin=0, vmax=max(matrix.max(), 1)
+        np.ma.masked_array(matrix, np.eye(len(shown), dtype=bool)), cmap="Oranges", vmin=0, vmax=max(matrix.max(), 1)
     )
     axes.set_facecolor("#e8ebee")
     names = [short(name, 16) for name in diagnosis.class_names[shown]]

@@ -79,7 +79,7 @@ def _classes(profile: Profile) -> Iterator[Block]:
 
 def _rows(profile: Profile) -> Iterator[Block]:
     yield Heading("Map", html_only=True)
-    caption = "The rows (at most 5,000) on the first two principal components. Classes that mix here may part in other directions."
+    caption = "Up to 5,000 rows on two principal components. Classes that mix here may part in other directions."
     yield Picture("map", caption, partial(charts.row_map, profile.diagnosis), (9.6, 5))
     suspects = profile.suspects.rename(columns={"looks_like": "looks like"})
     yield Heading(f"Likely wrong labels: {len(suspects):,}")

@@ -55,7 +55,7 @@ def _tests(result: Selection) -> Iterator[Block]:
         )
         caption = (
             f"{friedman}A bar joins methods that Wilcoxon's test with Holm's correction cannot tell apart "
-            f"at 5%, over {comparison.count:,} {comparison.unit}.{caveat}"
+            f"at 5%, over {comparison.units:,} {comparison.unit}.{caveat}"
         )
         size = (9, 1.1 + 0.14 * len(comparison.mean_ranks) + 0.1 * len(comparison.cliques()))
         yield Picture(f"critical_difference-{name}", caption, partial(charts.critical_difference, comparison), size)
@@ -70,5 +70,5 @@ def _explanations(result: Selection) -> Iterator[Block]:
     if len(result.plane) == 2 and len(result.problems) > 1:
         yield Heading("Domains of competence", html_only=True)
         draw = partial(charts.domains, result.complexity[result.plane], result.errors)
-        size = (9.6, 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1])[0])
+        size = (9, 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1])[0])
         yield Picture("domains", "Where each classifier is best. The axes are spaced by rank.", draw, size)

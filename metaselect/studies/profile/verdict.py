@@ -9,51 +9,41 @@ GRADES = ((0.15, "Easy"), (0.45, "Moderate"), (0.8, "Hard"), (float("inf"), "Ver
 
 
 def verdict(diagnosis: Diagnosis) -> list[str]:
-    problem = diagnosis.problem
-    local = min(diagnosis.value("N3"), diagnosis.value("vote_error"))
-    linear, guess = diagnosis.value("ridge_error"), 1 - problem.counts.max() / len(problem)
-    single = diagnosis.value("bayes_error")
-    best = min(local, linear, single)
-    chance = diagnosis.shuffled(builtin(Measure, "N3"))
-    noise = 2 * (guess * (1 - guess) / len(problem)) ** 0.5
-    neighbours_know = diagnosis.value("N3") < chance.mean() - 2.5 * chance.std()
+    return _difficulty(diagnosis) + _imbalance(diagnosis) + _scarcity(diagnosis) + _copies(diagnosis)
+
+
+def _difficulty(diagnosis: Diagnosis) -> list[str]:
+    problem, value = diagnosis.problem, diagnosis.value
+    local, guess = min(value("N3"), value("vote_error")), value("majority_error")
     # Leave-one-out fits see a row's own group, so with groups only the neighbours can be believed.
-    if problem.groups is not None:
-        best = local
-
-    if not neighbours_know and best > guess - noise:
-        lines = [
-            f"No clear signal: the nearest row has another class {diagnosis.value('N3'):.0%} of the time, and "
-            f"{chance.mean():.0%} with shuffled labels. The features may not tell these classes apart."
+    best = min(local, value("ridge_error"), value("bayes_error")) if problem.groups is None else local
+    chance, noise = diagnosis.shuffled(builtin(Measure, "N3")), 2 * (guess * (1 - guess) / len(problem)) ** 0.5
+    if value("N3") >= chance.mean() - 2.5 * chance.std() and best > guess - noise:
+        return [
+            f"No clear signal: the nearest row has another class {_share(value('N3'))} of the time, and "
+            f"{_share(chance.mean())} with shuffled labels. The features may not tell these classes apart."
         ]
-    else:
-        grade = next(word for limit, word in GRADES if best < limit * guess)
-        lines = [
-            f"{grade}: simple rules err on about {_share(best)} of rows, against {_share(guess)} for guessing the largest class."
-        ]
-        lines += _boundary(diagnosis, local, linear, best, guess)
-    return lines + _imbalance(diagnosis) + _scarcity(diagnosis) + _copies(diagnosis)
-
-
-def _boundary(diagnosis: Diagnosis, local: float, linear: float, best: float, guess: float) -> list[str]:
-    # L2 is per pair of classes. With more than two, a fit on all classes at once is what compares with `local`.
-    plane = min(
-        linear,
-        diagnosis.value("L2") * (len(diagnosis.problem.counts) - 1) * 2
-        if len(diagnosis.problem.counts) > 2
-        else diagnosis.value("L2"),
-    )
-    lines = []
-    if plane > 1.5 * local and plane - local > 0.1 * guess:
+    grade = next(word for limit, word in GRADES if best < limit * guess)
+    lines = [
+        f"{grade}: simple rules err on about {_share(best)} of rows, "
+        f"against {_share(guess)} for guessing the largest class."
+    ]
+    linear = min(value("ridge_error"), _plane_error(diagnosis))
+    if linear > 1.5 * local and linear - local > 0.1 * guess:
         lines.append(
-            f"The boundary is curved: a linear rule errs on {_share(plane)} of rows, neighbours on {_share(local)}."
+            f"The boundary is curved: a linear rule errs on {_share(linear)} of rows, neighbours on {_share(local)}."
         )
-    if best >= GRADES[0][0] * guess:
+    if grade != "Easy":
         lines.append(
-            f"The classes overlap: {_share(diagnosis.value('N1'))} of rows lie on the boundary (N1). "
+            f"The classes overlap: {_share(value('N1'))} of rows lie on the boundary (N1). "
             "Better features would probably help more than another classifier."
         )
     return lines
+
+
+def _plane_error(diagnosis: Diagnosis) -> float:
+    """The share of rows on the wrong side of any pair's plane. Ridge alone loses a class that lies between two."""
+    return float((diagnosis.in_problem_order["L2"] > 0).mean())
 
 
 def _imbalance(diagnosis: Diagnosis) -> list[str]:

@@ -53,12 +53,12 @@ def write_scenario(meta: MetaDataset, folder: Path) -> None:
     measures, ids = list(meta.complexity.columns), meta.problems.index.rename("instance_id")
     runs = meta.errors.set_axis(ids).melt(var_name="algorithm", value_name="error", ignore_index=False)
     runs["runstatus"] = pd.Categorical(runs["error"].isna().map({False: "ok", True: "crash"}), STATUSES)
-    fold = [*protocols(meta.problems, 10, 0).values()] or [0]
+    fold = next(reversed(protocols(meta.problems, 10, 0).values()), 0)
     tables = {
         "algorithm_runs": runs,
         "feature_values": meta.complexity.set_axis(ids).clip(-1e300, 1e300),
         "feature_runstatus": pd.DataFrame({"complexity": pd.Categorical(["ok"] * len(ids), STATUSES)}, ids),
-        "cv": pd.DataFrame({"fold": fold[-1] + 1}, ids),
+        "cv": pd.DataFrame({"fold": fold + 1}, ids),
     }
     description = {
         "scenario_id": folder.name,
@@ -87,14 +87,7 @@ def _as_arff(relation: str, table: pd.DataFrame) -> str:
     frame = table.reset_index()
     frame.insert(1, "repetition", 1)
     attributes = [
-        (
-            name,
-            list(column.cat.categories)
-            if column.dtype == "category"
-            else "STRING"
-            if column.dtype.kind == "O"
-            else "NUMERIC",
-        )
+        (name, STATUSES if column.dtype == "category" else "STRING" if column.dtype.kind == "O" else "NUMERIC")
         for name, column in frame.items()
     ]
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()

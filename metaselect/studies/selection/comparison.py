@@ -18,7 +18,7 @@ class Comparison(NamedTuple):
     friedman_p: float
     pairs: pd.DataFrame
     unit: str
-    count: int
+    units: int
 
     def cliques(self) -> list[list[str]]:
         """The longest runs of methods, in order of rank, among which no two differ."""

@@ -75,7 +75,7 @@ class MetaValidation:
 
 
 def judge(meta: MetaDataset, fold: Ints, picks: dict[str, Any]) -> pd.DataFrame:
-    """A row for each selector and problem. The baselines, and the rule for tied winners, come from the training folds."""
+    """A row for each selector and problem. Baselines and the rule for tied winners come from the training folds."""
     table = filled(meta.errors)
     errors, count = table.to_numpy(), len(table)
     winner, single_best, most_frequent = np.empty((3, count), dtype=np.int64)

@@ -43,7 +43,7 @@ def _f1v(pair: Pair) -> float:
 
 def _f2(pair: Pair) -> float:
     (low, high), span = pair.overlap, pair.span
-    return np.prod(np.maximum(high - low, 0)[span > 0] / span[span > 0])
+    return float(np.prod(np.maximum(high - low, 0)[span > 0] / span[span > 0]))
 
 
 def _unseparated(pair: Pair, most_columns: int) -> NDArray:
@@ -56,7 +56,7 @@ def _narrow(a: NDArray, b: NDArray, unused: NDArray, most_columns: int) -> NDArr
     left, width = np.ones(len(a) + len(b), np.bool_), len(unused)
     limits, inside = np.empty((4, width)), np.empty(width, np.int64)
     low, high = limits[0], limits[2]
-    rounds, stuck = min(most_columns, np.count_nonzero(unused)), False
+    rounds, stuck = min(most_columns, int(np.count_nonzero(unused))), False
     while rounds and not stuck:
         for j in range(width):
             limits[0, j], limits[1, j], limits[2, j], limits[3, j], inside[j] = np.inf, np.inf, -np.inf, -np.inf, 0

@@ -19,8 +19,8 @@ class _Vocabulary(BagTransformer):
         self.random_state = random_state
 
     def _sample(self, bags: Bags) -> NDArray:
-        """Distinct standardised members, taken from the bags in turn so that huge bags do not drown the rest."""
-        self.encoding_ = Encoding(bags.members)
+        """Distinct scaled members, taken from the bags in turn so that huge bags do not drown the rest."""
+        self.encoding_ = Encoding(bags.members, "range")
         bags = bags.take(bags.content_order())
         luck = np.random.default_rng(self.random_state or 0).random(len(bags.members))
         turn = np.arange(len(luck)) - bags.starts[bags.owner]

@@ -1,0 +1,241 @@
+"""Time everything that users call, beside the peers, and write docs/performance.md. Linux only.
+
+Name sections as arguments to print only those.
+"""
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+import inputs
+from common import ROOT, machine, markdown
+
+HERE = Path(__file__).parent
+METASELECT = Path(sys.executable).with_name("metaselect")
+MEMORY_GB = 16
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    fault: str = ""
+
+    def __str__(self) -> str:
+        spelt = f"{1000 * self.seconds:.3g} ms" if self.seconds < 0.9995 else f"{self.seconds:.3g} s"
+        return self.fault or spelt
+
+    @property
+    def with_memory(self) -> str:
+        return self.fault or f"{self}, {self.megabytes:,.0f} MB"
+
+
+def process(arguments: list, cap_gb: float = MEMORY_GB, **environment: str) -> tuple[Cost, int, str]:
+    def cap() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (int(cap_gb * 2**30),) * 2)
+
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        child = subprocess.Popen(arguments, stdout=output, stderr=output, env=os.environ | environment, preexec_fn=cap)
+        _, status, usage = os.wait4(child.pid, 0)
+        cost = Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        output.seek(0)
+        return cost, os.waitstatus_to_exitcode(status), output.read()
+
+
+def call(name: str, size: object, limit: float = 900) -> Cost:
+    cost, status, printed = process([sys.executable, HERE / "calls.py", name, str(size), str(round(limit))])
+    if status == -signal.SIGALRM:
+        return Cost(round(limit), 0, f"over {round(limit)} s")
+    if status:
+        return Cost(float("inf"), 0, "out of memory" if "MemoryError" in printed else "crashes")
+    return cost._replace(seconds=float(printed.split()[-1]))
+
+
+def command(*arguments: object, repeats: int = 1, **environment: str) -> Cost:
+    runs = [process([METASELECT, *map(str, arguments)], **environment) for _ in range(repeats)]
+    assert all(status == 0 for _, status, _ in runs), runs[0][2]
+    return min(cost for cost, _, _ in runs)
+
+
+def speed_up(ours: Cost, *others: Cost) -> str:
+    best = min(others)
+    ratio = best.seconds / ours.seconds
+    return "" if ratio == float("inf") else f"{'over ' * bool(best.fault)}{ratio:,.{int(ratio < 10)}f} x"
+
+
+def beside_peers(shape: str, patience: float) -> dict:
+    ours = call("metaselect", shape)
+    limit = max(patience, 12 * ours.seconds)
+    first = call("pymfe", shape, limit)
+    second = call("problexity", shape, min(limit, max(15, first.seconds)))
+    costs = {"metaselect": ours, "pymfe": first, "problexity": second}
+    shown = {name: cost.with_memory for name, cost in costs.items()}
+    return {"table": shape, **shown, "speed-up": speed_up(ours, first, second)}
+
+
+def saved(shape: str) -> str:
+    X, y = inputs.table(shape)
+    name = shape.replace(",", "").replace(" ", "") + ".csv"
+    if not Path(name).exists():
+        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(name, index=False, float_format="%.5g")
+    return name
+
+
+def spec(study: str, dataset: str) -> str:
+    Path("spec.yaml").write_text(f"study: {study}\ndatasets: [{dataset}]\n")
+    return "spec.yaml"
+
+
+def sizes() -> str:
+    """All 22 measures, by size
+
+    Exact values; above 20,000 rows ClsCoef and Hubs are estimates. A peer is stopped once it is clearly the slower.
+    """
+    shapes = ["200 x 20", "2,000 x 20", "5,000 x 20", "10,000 x 20", "100,000 x 20"]
+    return markdown([beside_peers(shape, 150) for shape in shapes])
+
+
+def shapes() -> str:
+    """All 22 measures, by shape
+
+    The peers get text as 0/1 columns, and 20 s or 12 times our time, whichever is longer.
+    """
+    names = ["150 x 4", "500,000 x 3", "200 x 20,000", "10,000 x 768", *inputs.SHAPES]
+    return markdown([beside_peers(shape, 20) for shape in names])
+
+
+def doors() -> str:
+    """Each feature through each interface
+
+    Commands include start-up and reading a CSV file. Specs also include the worker, the report and logging to a new
+    MLflow database. `profile` here includes the verdict and the diagnosis.
+    """
+    rows = []
+    for shape in ("1,000 x 20", "10,000 x 20"):
+        file = saved(shape)
+        for feature, name, *arguments in [
+            ("`profile`", "profile", "profile"),
+            ("`profile` with a report", "report", "profile", "--report", "report.html"),
+            ("`recommend`, budget 0", "forecast", "recommend", "--budget", 0),
+            ("`recommend`", "recommend", "recommend"),
+        ]:
+            costs = {"Python": call(name, shape).with_memory, "command": command(*arguments, file).with_memory}
+            if name == "report":
+                costs["spec"] = command("run", spec("profile", file), "--output", file + "-runs")
+            rows.append({"feature": feature, "input": shape, **costs})
+        rows.append(
+            {"feature": "`MetaSelectClassifier`", "input": shape, "Python": call("estimator", shape).with_memory}
+        )
+    for count in (200, 2000):
+        inputs.bags(count).to_csv("bags.csv", index=False)
+        costs = {
+            "Python": call("transform", count).with_memory,
+            "command": command("transform", "bags.csv", "--bag", "bag").with_memory,
+            "spec": command("run", spec("transformation_selection", "{path: bags.csv, bag: bag}"), "--output", count),
+        }
+        size = f"{count:,} synthetic bags"
+        rows.append({"feature": "`transform`", "input": size, **costs})
+        rows.append({"feature": "`BagClassifier`", "input": size, "Python": call("bag_classifier", count).with_memory})
+    return markdown(sorted(rows, key=lambda row: row["feature"]))
+
+
+def ranking() -> str:
+    """Ranking the mammography paper's ten transformations
+
+    By complexity alone. Ours includes the 200 label shuffles that find ties.
+    """
+    rows = []
+    for count in (200, 2000):
+        ours = call("rank_ten", count)
+        peer = call("peer_rank_ten", count, max(60, 15 * ours.seconds))
+        size = f"{count:,} bags, {len(inputs.bags(count)):,} rows"
+        rows.append(
+            {"synthetic input": size, "metaselect": ours, "pandas and pymfe": peer, "speed-up": speed_up(ours, peer)}
+        )
+    return markdown(rows)
+
+
+def experiment() -> str:
+    """The 752-problem experiment
+
+    Ours is the whole command with meta-learners, report and MLflow. The script only measures and cross-validates.
+    """
+    arguments = ["run", ROOT / "experiments/classifier-selection.yaml", "--output", "experiment"]
+    cold, warm, peer = command(*arguments), command(*arguments), call("peer_experiment", "")
+    row = {
+        "empty cache": cold,
+        "run again": warm,
+        "pymfe and `cross_val_score`": peer,
+        "speed-up": speed_up(cold, peer),
+    }
+    return markdown([row])
+
+
+def start_up() -> str:
+    """Whole commands"""
+    small, cache = saved("150 x 4"), {"NUMBA_CACHE_DIR": str(Path("compiled").resolve())}
+    costs = {
+        "`metaselect --help`": command("--help", repeats=5),
+        "`metaselect profile`, 150 x 4, first run after installing": command("profile", small, **cache),
+        "`metaselect profile`, 150 x 4": command("profile", small, repeats=5, **cache),
+        "a pymfe script, 150 x 4": min(process([sys.executable, HERE / "peers.py", small])[0] for _ in range(5)),
+        "`metaselect profile sample:letter`": command("profile", "sample:letter"),
+        "`metaselect profile`, 1,000,000 x 20, sampled": command("profile", saved("1,000,000 x 20")),
+    }
+    return markdown([{"command": name, "time and memory": cost.with_memory} for name, cost in costs.items()])
+
+
+def refusals() -> str:
+    """Input past a limit
+
+    Under a cap of 3 GB on address space.
+    """
+    levels = zip("abcdefghi", "bcdefghij", strict=True)
+    files = {
+        "rows.csv": "a,class\n" + "1,x\n2,y\n" * 10_000_001,
+        "columns.csv": ("1," * 200_001 + "x\n") * 20,
+        "classes.csv": "a,class\n" + "".join(f"{k % 7},c{k % 1001}\n" for k in range(50_000)),
+        "pairs.csv": "a,class\n" + "".join(f"{k % 7},c{k % 400}\n" for k in range(50_000)),
+        "pairs.yaml": "study: classifier_selection\ndatasets: [pairs.csv]\n",
+        "aliases.yaml": "a: &a [x]\n" + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in levels),
+    }
+    rows = []
+    for name, text in files.items():
+        Path(name).write_text(text)
+        if name != "pairs.csv":
+            cost, status, printed = process([METASELECT, "run" if "yaml" in name else "profile", name], cap_gb=3)
+            assert status == 2 and "past the limit" in printed, printed
+            rows.append({"too many": Path(name).stem, "refused after": cost.with_memory})
+    return markdown(rows)
+
+
+def main() -> None:
+    page = [
+        "# Performance\n",
+        "Written by `python experiments/benchmarks/performance.py` in one run on\n"
+        f"{machine('pymfe', 'problexity')}.\n"
+        "Each cell is a new process. Python calls are timed after a small warm-up, as the best of those that\n"
+        f"fit in 1.5 s. Memory is the whole process's peak, imports included, under a cap of {MEMORY_GB} GB.\n",
+    ]
+    sections = [sizes, shapes, ranking, experiment, start_up, doors, refusals]
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        command("profile", "sample:iris")  # compiles
+        for section in (each for each in sections if each.__name__ in sys.argv or not sys.argv[1:]):
+            title = "\n".join(line.strip() for line in section.__doc__.strip().splitlines())
+            page += [f"## {title}\n", section()]
+            print(*page[-2:], sep="\n", flush=True)
+    if not sys.argv[1:]:
+        (ROOT / "docs/performance.md").write_text("\n".join(page))
+
+
+if __name__ == "__main__":
+    main()

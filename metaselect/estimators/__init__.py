@@ -1,0 +1,1 @@
+"""scikit-learn estimators that make a study's choice inside `fit`."""

@@ -1,0 +1,92 @@
+"""The recommended classifier as an estimator."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from metaselect.arrays import Floats
+from metaselect.data import splitting
+from metaselect.data.dataset import Dataset
+from metaselect.data.table import Table
+from metaselect.estimators.probabilities import fit_sharpness
+from metaselect.studies.recommendation import MOST_ROWS, Aim, recommend
+from metaselect.studies.validation import Validation, class_scores, offered
+
+
+class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
+    """Runs `recommend` in `fit`, then trains the winner on all rows. The parameters are those of `recommend`.
+
+    After `fit`, `best_` names the winner, `estimator_` is it, and `recommendation_` tells why.
+    """
+
+    def __init__(
+        self,
+        budget: float | None = None,
+        aim: Aim = "accuracy",
+        knowledge: Any = None,
+        meta_learner: Any = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.budget = budget
+        self.aim = aim
+        self.knowledge = knowledge
+        self.meta_learner = meta_learner
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows of one group stay together while the choice is made."""
+        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        check_classification_targets(y[pd.notna(y)] if y.dtype == object else y)
+        dataset, seed = Dataset.of(X, y, groups).in_canonical_order(), self.random_state or 0
+        options = {"aim": self.aim, "knowledge": self.knowledge, "meta_learner": self.meta_learner}
+        self.recommendation_ = recommend(dataset, budget=self.budget, seed=seed, **options)
+        self.best_, self.classes_ = self.recommendation_.best, np.array(dataset.classes, dtype=y.dtype)
+        self._schema = dataset.table.take([])
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Its limit is part of the recipe.
+            self.estimator_ = self._trained(dataset.table, dataset.labels)
+            self._sharpness = None if hasattr(self.estimator_, "predict_proba") else self._calibrate(dataset, seed)
+        return self
+
+    def _trained(self, table: Table, labels: Any) -> Any:
+        model = self.recommendation_.classifier()
+        model.fit(offered(model, table), labels)
+        return model
+
+    def _calibrate(self, dataset: Dataset, seed: int) -> float:
+        validation = Validation(splitting.sample(dataset, MOST_ROWS, seed), 3, seed)
+        train, labels, test, _ = validation.split(0)
+        truth, known = validation.cases.labels[validation.fold == 0], np.unique(labels)
+        if len(known) < 2 or not (testable := np.isin(truth, known)).any():
+            return 1.0
+        scores = class_scores(self._trained(train, labels), test.take(testable))
+        return fit_sharpness(scores, np.searchsorted(known, truth[testable]))
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        if not isinstance(X, pd.DataFrame):
+            X = np.array(X, dtype=object) if isinstance(X, list) else X
+            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite="allow-nan")
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The winner's probabilities, or its decision values calibrated on held-out rows."""
+        check_is_fitted(self)
+        scores = class_scores(self.estimator_, Table.of(self._checked(X, reset=False), like=self._schema))
+        return scores if self._sharpness is None else softmax(self._sharpness * scores, axis=1)
+
+    def predict(self, X: Any) -> Any:
+        """The likeliest class of each row."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,22 @@
+"""The chart of a recommendation."""
+
+from typing import Any
+
+import numpy as np
+
+from metaselect.report.charts import BLUE, GREY, INK, ORANGE, short
+from metaselect.studies.recommendation.result import Recommendation
+
+COLOURS = {"verified": BLUE, "stopped early": ORANGE, "predicted": GREY}
+
+
+def ranking(result: Recommendation, figure: Any) -> None:
+    axes, table = figure.subplots(), result.ranking
+    for status, rows in table.groupby("status"):
+        axes.hlines(rows.index, 100 * rows["low"], 100 * rows["high"], color=COLOURS[status])
+        axes.scatter(100 * rows["expected_error"], rows.index, color=COLOURS[status], label=status)
+    if result.baseline_error < 1.5 * table["high"].max():
+        axes.axvline(100 * result.baseline_error, color=INK, linestyle=":", label="guessing the largest class")
+    axes.set_yticks(np.arange(len(table)), map(short, table["classifier"]))
+    axes.set(xlabel="error, %", xlim=(0, None), ylim=(len(table) - 0.5, -0.5))
+    figure.legend(loc="outside lower center", ncols=4)

@@ -1,0 +1,133 @@
+"""What a knowledge base says about a new problem before any classifier is fitted."""
+
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metaselect.arrays import Floats
+from metaselect.registry import builtin
+from metaselect.registry.choice import Choice
+from metaselect.registry.components import MetaLearner, Shape
+from metaselect.studies.knowledge import percentiles, whole_tables
+from metaselect.studies.recommendation.race import Belief, angle
+from metaselect.studies.selection.holdout import deal, held_out, predict
+from metaselect.studies.selection.metadata import MetaDataset
+from metaselect.studies.selection.scores import filled
+
+FOLDS = 5
+# A base of few families cannot show how wrong it can be, so this much doubt counts as one more family.
+DOUBT_OF_LEVEL, DOUBT_OF_ORDER = 0.25, 0.1
+OWN_LUCK = 0.5
+SIMILAR, REASONS = 5, 5
+
+
+class Forecaster:
+    """Meta-learners fitted on a knowledge base, with how wrong they were on families that they had not seen.
+
+    One forecasts the level of the errors. The user's, which may score on any scale, orders the classifiers.
+    """
+
+    def __init__(self, knowledge: MetaDataset, table: str, learner: Choice[MetaLearner] | None) -> None:
+        errors = getattr(knowledge, table)
+        self.knowledge = knowledge = knowledge.take(errors.notna().any(axis=1))
+        self.complexity = knowledge.complexity.sort_index(axis=1)
+        self.errors = filled(errors.loc[self.complexity.index].sort_index(axis=1))
+        self._learners = [builtin(MetaLearner, "kernel_ridge"), *filter(None, [learner])]
+        self._models = self._fitted(slice(None))
+
+        family = pd.factorize(knowledge.problems["family"], sort=True)[0]
+        truth = angle(self.errors.to_numpy())
+        scores = np.stack([truth] * len(self._learners))
+        for test in held_out(deal(family, FOLDS, 0)) if family.max() else ():
+            scores[:, test] = self._scores(self._fitted(~test), self.complexity[test])
+        order = _centred(scores[-1])
+        fit = (order * truth).sum() / max((order**2).sum(), 1e-12) if family.max() else 0
+        self._slope = 1.0 if learner is None else max(fit, 0.01)
+        misses = truth - self._combined(scores)
+        doubt = DOUBT_OF_LEVEL**2 + DOUBT_OF_ORDER**2 * np.eye(truth.shape[1])
+        self._covariance = (family.max() * misses.T @ misses / len(misses) + doubt) / (family.max() + 1)
+        self._family = family
+
+    def _fitted(self, rows: Any) -> list[Any]:
+        models = [learner.build() for learner in self._learners]
+        for model in models:
+            model.fit(self.complexity[rows], self.errors[rows])
+        return models
+
+    def _scores(self, models: list[Any], complexity: pd.DataFrame) -> Floats:
+        level, *order = (predict(model, complexity, self.errors.columns) for model in models)
+        return np.stack([angle(level), *order])
+
+    def _combined(self, scores: Floats) -> Floats:
+        # Where the user's meta-learner ties, the forecast errors decide.
+        return scores[0].mean(axis=1, keepdims=True) + self._slope * _centred(scores[-1]) + 1e-9 * scores[0]
+
+    def _means(self, complexity: pd.DataFrame) -> Floats:
+        return self._combined(self._scores(self._models, complexity[self.complexity.columns]))
+
+    def belief(self, measures: pd.Series) -> Belief:
+        return Belief(self._means(measures.to_frame().T)[0], self._covariance)
+
+    def costs(self, shape: Shape) -> Floats:
+        """Each classifier's seconds per fold, by a power law through the recorded times, so that no clock decides."""
+        seconds = self.knowledge.fit_seconds
+        assert seconds is not None
+        known = np.log(self.knowledge.problems[["rows", "features", "classes"]].to_numpy(dtype=float))
+        logs = np.log(seconds[self.errors.columns].clip(lower=1e-3) / self.knowledge.recipe["folds"])
+        logs, centre = logs.fillna(logs.max()).fillna(0).to_numpy(), known.mean(axis=0)
+        powers = np.linalg.solve((known - centre).T @ (known - centre) + np.eye(3), (known - centre).T @ logs)
+        return np.exp(logs.mean(axis=0) + (np.log(shape) - centre) @ powers)
+
+    def reasons(self, measures: pd.Series, winner: int) -> pd.DataFrame:
+        """The measures that move the winner's lead most when they are set to their usual value."""
+        values = measures[self.complexity.columns]
+        variants = np.where(np.eye(len(values) + 1, len(values), -1), self.complexity.median(), values)
+        leads = -_centred(np.sin(self._means(pd.DataFrame(variants, columns=values.index))) ** 2)[:, winner]
+        table = values.to_frame("value").assign(
+            percentile=percentiles(values, self.knowledge), effect=leads[0] - leads[1:]
+        )
+        return table.sort_values("effect", key=abs, ascending=False)[:REASONS].reset_index(names="measure")
+
+    @cached_property
+    def _ranks(self) -> Floats:
+        return self._ranked(self.complexity.to_numpy())
+
+    def _ranked(self, values: Floats) -> Floats:
+        known = np.sort(self.complexity.to_numpy(), axis=0).T
+        below = np.column_stack([np.searchsorted(*pair) for pair in zip(known, values.T, strict=True)])
+        return below / known.shape[1] / np.sqrt(len(known))
+
+    def _distances(self, measures: pd.Series) -> pd.Series:
+        here = self._ranked(measures[self.complexity.columns].to_numpy()[None])
+        return pd.Series(np.linalg.norm(self._ranks - here, axis=1), self.complexity.index)
+
+    def similar(self, measures: pd.Series) -> pd.DataFrame:
+        """The nearest known problems, one per source. Distance is the root mean square gap between ranks."""
+        problems = self.knowledge.problems.assign(distance=self._distances(measures))
+        nearest = problems.sort_values("distance", kind="stable").drop_duplicates("source")[:SIMILAR]
+        errors = self.errors.loc[nearest.index]
+        table = nearest[["source", "rows", "distance"]].assign(best=errors.idxmin(axis=1), error=errors.min(axis=1))
+        return table.astype({"rows": int}).reset_index(drop=True)
+
+    def is_unfamiliar(self, measures: pd.Series, features: int, classes: int) -> bool:
+        """Farther from every known problem than 99% of them are from another family, or twice as wide as any."""
+        problems, squares = self.knowledge.problems, (self._ranks**2).sum(axis=1)
+        if features > 2 * problems["features"].max() or classes > 2 * problems["classes"].max():
+            return True
+        if not self._family.max():
+            return True
+        rows = problems.index.get_indexer(whole_tables(self.knowledge))
+        between = squares[rows, None] + squares - 2 * self._ranks[rows] @ self._ranks.T
+        nearest = np.where(self._family[rows, None] == self._family, np.inf, between).min(axis=1)
+        return bool(self._distances(measures).min() ** 2 > np.quantile(nearest, 0.99))
+
+
+@lru_cache(maxsize=4)
+def default_forecaster(knowledge: MetaDataset, table: str) -> Forecaster:
+    return Forecaster(knowledge, table, None)
+
+
+def _centred(scores: Floats) -> Floats:
+    return scores - scores.mean(axis=1, keepdims=True)

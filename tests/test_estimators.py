@@ -1,0 +1,60 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from helpers import blobs, messy, witness_bags
+from metaselect import BagClassifier, MetaSelectClassifier
+from metaselect.estimators.probabilities import fit_sharpness
+
+
+@parametrize_with_checks([MetaSelectClassifier(budget=0)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_messy_frame_with_text_labels():
+    (X, y), (unseen, truth) = messy(150), messy(300, seed=1)
+    names = np.array(["a", "b", "c"])
+    model = pickle.loads(pickle.dumps(MetaSelectClassifier().fit(X, names[y])))
+    assert model.score(unseen, names[truth]) > 0.65
+    assert model.predict_proba(unseen).sum(axis=1) == pytest.approx(1)
+    assert model.best_ == model.recommendation_.ranking["classifier"][0]
+
+
+def test_sharpness_recovers_the_factor_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 3))
+    labels = (2 * scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    assert fit_sharpness(scores, labels) == pytest.approx(2, abs=0.1)
+
+
+def test_a_winner_without_probabilities_gets_calibrated_ones():
+    from metaselect.studies.knowledge import shipped
+
+    knowledge = shipped().take(slice(None))
+    knowledge.errors.loc[:, "svm"] = 0.0
+    model = MetaSelectClassifier(budget=0, knowledge=knowledge).fit(*blobs(600, gap=1))
+    unseen, truth = blobs(3000, gap=1, seed=1)
+    assert model.best_ == "svm"
+    assert model.predict_proba(unseen).max(axis=1).mean() == pytest.approx(model.score(unseen, truth), abs=0.06)
+
+
+def test_the_bag_classifier_beats_the_mean_where_one_member_decides():
+    bags, y = witness_bags()
+    mean = cross_val_score(BagClassifier(transformations=["average"]), bags, y, cv=3).mean()
+    assert cross_val_score(BagClassifier(), bags, y, cv=3).mean() > max(0.9, mean + 0.1)
+
+
+def test_the_bag_classifier_in_a_grid_search_with_frames_and_three_classes():
+    X, y = messy(240)
+    bags = [rows for _, rows in X.groupby([y, np.arange(240) // 12])]
+    labels = np.repeat(["a", "b", "c"], 20)
+    model = BagClassifier(LogisticRegression(), ["average", "all_members", "centroid"])
+    search = GridSearchCV(model, {"n_best": [1, 3], "classifier__C": [1]}, cv=2).fit(bags, labels)
+    assert search.best_score_ > 0.8
+    assert search.predict_proba([pd.DataFrame(bags[0].iloc[:1])]).sum() == pytest.approx(1)
