@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from metaselect.registry.components import Undefined as Undefined
     from metaselect.registry.hooks import hookimpl as hookimpl
     from metaselect.studies.profile import profile as profile
+    from metaselect.studies.rates import angle as angle
+    from metaselect.studies.rates import error_at as error_at
     from metaselect.studies.recommendation import recommend as recommend
     from metaselect.studies.selection.metadata import MetaDataset as MetaDataset
     from metaselect.studies.selection.scores import winners as winners
@@ -57,6 +59,7 @@ _EXPORTS = {
     "registry.components": ["Classifier", "Estimate", "Measure", "MetaLearner", "Shape", "Transformation", "Undefined"],
     "registry.hooks": ["hookimpl"],
     "studies.profile": ["profile"],
+    "studies.rates": ["angle", "error_at"],
     "studies.recommendation": ["recommend"],
     "studies.selection.metadata": ["MetaDataset"],
     "studies.selection.scores": ["winners"],

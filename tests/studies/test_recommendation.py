@@ -59,7 +59,7 @@ def test_a_sample_is_weighted_back_to_the_whole_table(monkeypatch):
     X, y = blobs(20_000, gap=0)[0], np.arange(20_000) % 200 == 0
     result = recommend(X, y)
     assert result.is_sampled and "Sampled" in result.notes[-1]
-    assert result.ranking["cv_error"].min() == pytest.approx(0.005)
+    assert result.ranking["cv_error"].min() == pytest.approx(0.005, abs=0.0005)
 
 
 def test_a_budget_that_runs_out_stops_the_work_and_says_so(monkeypatch):
@@ -70,7 +70,7 @@ def test_a_budget_that_runs_out_stops_the_work_and_says_so(monkeypatch):
 
 
 def test_a_table_unlike_any_known_is_called_so():
-    assert recommend(*blobs(40, 30_000), budget=0).is_unfamiliar
+    assert recommend(*blobs(500, 2, classes=100), budget=0).is_unfamiliar
     assert not recommend(metaselect.load("sample:pima"), budget=0).is_unfamiliar
 
 

@@ -11,7 +11,8 @@ from metaselect.registry import builtin
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import MetaLearner, Shape
 from metaselect.studies.knowledge import percentiles, whole_tables
-from metaselect.studies.recommendation.race import Belief, angle
+from metaselect.studies.rates import angle, error_at
+from metaselect.studies.recommendation.race import Belief
 from metaselect.studies.selection.holdout import deal, held_out, predict
 from metaselect.studies.selection.metadata import MetaDataset
 from metaselect.studies.selection.scores import filled
@@ -19,7 +20,6 @@ from metaselect.studies.selection.scores import filled
 FOLDS = 5
 # A base of few families cannot show how wrong it can be, so this much doubt counts as one more family.
 DOUBT_OF_LEVEL, DOUBT_OF_ORDER = 0.25, 0.1
-OWN_LUCK = 0.5
 SIMILAR, REASONS = 5, 5
 
 
@@ -84,7 +84,7 @@ class Forecaster:
         """The measures that move the winner's lead most when they are set to their usual value."""
         values = measures[self.complexity.columns]
         variants = np.where(np.eye(len(values) + 1, len(values), -1), self.complexity.median(), values)
-        leads = -_centred(np.sin(self._means(pd.DataFrame(variants, columns=values.index))) ** 2)[:, winner]
+        leads = -_centred(error_at(self._means(pd.DataFrame(variants, columns=values.index))))[:, winner]
         table = values.to_frame("value").assign(
             percentile=percentiles(values, self.knowledge), effect=leads[0] - leads[1:]
         )

@@ -11,20 +11,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from metaselect.arrays import Bools, Floats, Ints
+from metaselect.studies.rates import angle
 
 NOISE = 1.5
 INSTABILITY = 0.02
 COST_POWER = 1.0
 NEGLIGIBLE = 1e-4
-
-
-def angle(error: Floats) -> Floats:
-    """The scale on which an error rate's noise does not depend on its size."""
-    return np.arcsin(np.sqrt(np.clip(error, 0, 1)))
-
-
-def error_at(angles: Floats) -> Floats:
-    return np.sin(np.clip(angles, 0, np.pi / 2)) ** 2
 
 
 class Belief(NamedTuple):

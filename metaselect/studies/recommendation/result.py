@@ -9,8 +9,8 @@ import pandas as pd
 
 from metaselect.data.dataset import Dataset
 from metaselect.studies.knowledge import percentiles
+from metaselect.studies.rates import error_at
 from metaselect.studies.recommendation.forecast import Forecaster
-from metaselect.studies.recommendation.race import error_at
 from metaselect.studies.recommendation.verification import Verification
 from metaselect.studies.result import Entry, Failure, Result
 
@@ -104,8 +104,9 @@ class Recommendation(Result):
             lines.append("This is not clearly better than always guessing the largest class.")
         if self.aim == "accuracy" and counts.max() >= 3 * counts.min():
             seen = f"Its balanced error was {balanced:.0%}, against {1 - 1 / len(counts):.0%} for guessing. "
+            seen = "" if np.isnan(balanced) else seen
             lines.append(
-                f"The classes are imbalanced, so a low error can hide missing the rare ones. {seen * (balanced >= 0)}"
+                f"The classes are imbalanced, so a low error can hide missing the rare ones. {seen}"
                 "If they matter, set the aim to balanced_accuracy."
             )
         if self.is_unfamiliar:
