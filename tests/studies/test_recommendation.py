@@ -70,7 +70,7 @@ def test_a_budget_that_runs_out_stops_the_work_and_says_so(monkeypatch):
 
 
 def test_a_table_unlike_any_known_is_called_so():
-    assert recommend(*blobs(500, 2, classes=100), budget=0).is_unfamiliar
+    assert recommend(*blobs(40, 4000), budget=0).is_unfamiliar
     assert not recommend(metaselect.load("sample:pima"), budget=0).is_unfamiliar
 
 

@@ -15,8 +15,7 @@ def verdict(diagnosis: Diagnosis) -> list[str]:
 def _difficulty(diagnosis: Diagnosis) -> list[str]:
     problem, value = diagnosis.problem, diagnosis.value
     local, guess = min(value("N3"), value("vote_error")), value("majority_error")
-    # Leave-one-out fits see a row's own group, so with groups only the neighbours can be believed.
-    best = min(local, value("ridge_error"), value("bayes_error")) if problem.groups is None else local
+    best = min(local, value("ridge_error"), value("bayes_error"))
     chance, noise = diagnosis.shuffled(builtin(Measure, "N3")), 2 * (guess * (1 - guess) / len(problem)) ** 0.5
     if value("N3") >= chance.mean() - 2.5 * chance.std() and best > guess - noise:
         return [

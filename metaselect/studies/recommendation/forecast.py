@@ -18,8 +18,10 @@ from metaselect.studies.selection.metadata import MetaDataset
 from metaselect.studies.selection.scores import filled
 
 FOLDS = 5
-# A base of few families cannot show how wrong it can be, so this much doubt counts as one more family.
+# A base of few families cannot show how wrong it can be, so this much doubt is added, and fades with more.
 DOUBT_OF_LEVEL, DOUBT_OF_ORDER = 0.25, 0.1
+LUCKY_ROWS = 300
+"""The size at which a forecast misses as much by the luck of the rows as by its own faults."""
 SIMILAR, REASONS = 5, 5
 
 
@@ -37,18 +39,15 @@ class Forecaster:
         self._learners = [builtin(MetaLearner, "kernel_ridge"), *filter(None, [learner])]
         self._models = self._fitted(slice(None))
 
-        family = pd.factorize(knowledge.problems["family"], sort=True)[0]
+        self._family = family = pd.factorize(knowledge.problems["family"], sort=True)[0]
         truth = angle(self.errors.to_numpy())
         scores = np.stack([truth] * len(self._learners))
         for test in held_out(deal(family, FOLDS, 0)) if family.max() else ():
             scores[:, test] = self._scores(self._fitted(~test), self.complexity[test])
         order = _centred(scores[-1])
-        fit = (order * truth).sum() / max((order**2).sum(), 1e-12) if family.max() else 0
-        self._slope = 1.0 if learner is None else max(fit, 0.01)
-        misses = truth - self._combined(scores)
-        doubt = DOUBT_OF_LEVEL**2 + DOUBT_OF_ORDER**2 * np.eye(truth.shape[1])
-        self._covariance = (family.max() * misses.T @ misses / len(misses) + doubt) / (family.max() + 1)
-        self._family = family
+        self._slope = 1.0 if learner is None else max((order * truth).sum() / max((order**2).sum(), 1e-12), 0.01)
+        misses = (truth - self._combined(scores)) / np.sqrt(_luck(knowledge.problems[["rows"]].to_numpy()))
+        self._covariance = misses.T @ misses / len(misses)
 
     def _fitted(self, rows: Any) -> list[Any]:
         models = [learner.build() for learner in self._learners]
@@ -67,8 +66,11 @@ class Forecaster:
     def _means(self, complexity: pd.DataFrame) -> Floats:
         return self._combined(self._scores(self._models, complexity[self.complexity.columns]))
 
-    def belief(self, measures: pd.Series) -> Belief:
-        return Belief(self._means(measures.to_frame().T)[0], self._covariance)
+    def belief(self, measures: pd.Series, rows: int) -> Belief:
+        others = self._family.max()
+        doubt = DOUBT_OF_LEVEL**2 + DOUBT_OF_ORDER**2 * np.eye(len(self._covariance))
+        covariance = (others * _luck(rows) * self._covariance + doubt / (others + 1)) / (others + 1)
+        return Belief(self._means(measures.to_frame().T)[0], covariance)
 
     def costs(self, shape: Shape) -> Floats:
         """Each classifier's seconds per fold, by a power law through the recorded times, so that no clock decides."""
@@ -127,6 +129,11 @@ class Forecaster:
 @lru_cache(maxsize=4)
 def default_forecaster(knowledge: MetaDataset, table: str) -> Forecaster:
     return Forecaster(knowledge, table, None)
+
+
+def _luck(rows: Any) -> Any:
+    """How the variance of a forecast's miss goes with the size of the table."""
+    return 1 + LUCKY_ROWS / rows
 
 
 def _centred(scores: Floats) -> Floats:

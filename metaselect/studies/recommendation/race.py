@@ -13,10 +13,10 @@ from scipy.special import ndtr
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.studies.rates import angle
 
-NOISE = 1.5
-INSTABILITY = 0.02
-COST_POWER = 1.0
+INSTABILITY = 0.5
+"""The variance, times the rows tested, that a classifier's result has from the draw of its training rows."""
 NEGLIGIBLE = 1e-4
+"""An expected gain that is not worth a fit."""
 
 
 class Belief(NamedTuple):
@@ -62,15 +62,14 @@ class Race:
             self.belief = self._updated()
 
     def _next(self, affordable: Bools) -> int | None:
-        """The challenger with the most to gain per second, or the leader if it has been tested less than that."""
+        """The challenger with the most to gain per second, or the leader if it has had less time than that."""
         leader, possible = self.leader, self.running & affordable & (self.done < self.folds)
         gap, spread = self.belief.behind(leader)
         gain = spread * np.exp(-((gap / spread) ** 2) / 2) / np.sqrt(2 * np.pi) - gap * ndtr(-gap / spread)
-        worth = np.where(possible & (gain > NEGLIGIBLE), gain / self.costs**COST_POWER, 0)
+        worth = np.where(possible & (gain > NEGLIGIBLE), gain / self.costs, 0)
         challenger = int(worth.argmax())
-        if possible[leader] and (
-            not worth.any() or self.done[leader] <= self.done[challenger] * self.costs[challenger] / self.costs[leader]
-        ):
+        spent = self.done * self.costs
+        if possible[leader] and (not worth.any() or spent[leader] <= spent[challenger]):
             return leader
         return challenger if worth.any() else None
 
@@ -91,7 +90,7 @@ class Race:
         # Classifiers that err on the same rows share their luck, so their difference is known better than either.
         luck = np.array([np.bincount(self.unit, row) for row in shares * (self.wrong[tested] - errors[:, None])])
         luck *= slope[:, None]
-        noise = NOISE * luck @ luck.T + np.diag((slope * one_row) ** 2 + INSTABILITY * one_row)
+        noise = luck @ luck.T + np.diag((slope * one_row) ** 2 + INSTABILITY * one_row)
         mean, covariance = self.prior
         gain = np.linalg.solve(covariance[np.ix_(tested, tested)] + noise, covariance[tested]).T
         return Belief(mean + gain @ (angle(errors) - mean[tested]), covariance - gain @ covariance[tested])

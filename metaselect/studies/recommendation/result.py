@@ -60,9 +60,9 @@ class Recommendation(Result):
         """Every usable classifier, best first. Errors are those of the aim, and a tie is within one deviation."""
         race, weights = self._race, self._verification.weights
         (mean, covariance), (gap, spread) = race.belief, race.belief.behind(race.leader)
-        # The interval is for a test on as many new rows, whose luck adds to the doubt about the true error.
+        # The interval is for a test on as many new rows, of whose luck the belief holds about half already.
         luck = (race.weights**2).sum() / race.weights.sum() ** 2 / 4
-        reach = NINETY_PERCENT * np.sqrt(np.diag(covariance) + luck)
+        reach = NINETY_PERCENT * np.sqrt(np.diag(covariance) + luck / 2)
         table = pd.DataFrame(
             {
                 "classifier": [each.label for each in self._verification.classifiers],

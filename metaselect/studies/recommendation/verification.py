@@ -19,7 +19,7 @@ from metaselect.studies.recommendation.race import Race
 from metaselect.studies.validation import Validation
 
 FOLDS = 5
-SHARE = 0.16
+SHARE = 0.085
 """Of the forecast time for cross-validating every classifier."""
 WHEN_UNFAMILIAR = 2
 """How many times wider the forecast's spread is taken to be, and how many times more work is done."""
@@ -43,7 +43,7 @@ class Verification:
         self.is_unfamiliar, self._validation = is_unfamiliar, Validation(dataset, FOLDS, seed)
         balanced = 1 / dataset.counts[dataset.labels]
         self.weights = {"accuracy": balanced * counts[dataset.labels], "balanced_accuracy": balanced}
-        self._caution, prior = WHEN_UNFAMILIAR if is_unfamiliar else 1, forecaster.belief(measures)
+        self._caution, prior = WHEN_UNFAMILIAR if is_unfamiliar else 1, forecaster.belief(measures, len(dataset))
         self.race = Race(
             prior._replace(covariance=prior.covariance * self._caution**2),
             forecaster.costs(Shape(len(dataset), len(dataset.table.columns), len(counts))),

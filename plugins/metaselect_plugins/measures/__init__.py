@@ -7,8 +7,8 @@ from metaselect import Measure, hookimpl
 
 @hookimpl
 def register_measures(register: Callable[[Measure], None]) -> None:
-    from metaselect_plugins.measures import descriptors, feature, linear, neighbourhood, network, size
+    from metaselect_plugins.measures import descriptors, feature, landmarks, linear, neighbourhood, network, size
 
-    for family in (feature, linear, neighbourhood, network, size, descriptors):
+    for family in (feature, linear, neighbourhood, network, size, landmarks, descriptors):
         for measure in family.MEASURES:
             register(measure)

@@ -12,10 +12,12 @@ from metaselect_plugins.classifiers.simple import squared_distances
 from metaselect_plugins.ranks import RankScale
 
 MOST_PROBLEMS = 2000
-LOST = 0.15
+LOST = 0.1
 """How far behind the median a classifier may be before it no longer matters by how much."""
-LIKE_AN_ERROR = 0.6
-"""The least correlation with the errors of a measure that is treated as one."""
+LIKE_ERRORS = ("N1", "N3", "L2", "kDN", "_error")
+"""How the names end of the measures that are a simple rule's error."""
+TRUST = 0.7
+"""Measures and recorded errors come from the same rows and share their luck, so only part of a lead carries over."""
 
 
 class _Features(NamedTuple):
@@ -44,8 +46,7 @@ class KernelRidge:
         self.scale_ = RankScale(complexity)
         self.is_share_ = ~((values < 0) | (values > 1)).any(axis=0) & ~np.isnan(values).all(axis=0)
         self.centre_ = np.nanmean(angle(values[:, self.is_share_]), axis=0)
-        shares, hardness = self._shares(complexity)[rows], (level - level.mean())[:, 0]
-        self.is_error_ = hardness @ shares > LIKE_AN_ERROR * np.linalg.norm(hardness) * np.linalg.norm(shares, axis=0)
+        self.is_error_ = np.array([str(name).endswith(LIKE_ERRORS) for name in complexity])[self.is_share_]
         self.known_ = self._features(complexity.iloc[rows])
         self.weights_ = [
             solve(kernel + np.eye(len(rows)), target, assume_a="pos", check_finite=False)
@@ -53,11 +54,8 @@ class KernelRidge:
         ]
         return self
 
-    def _shares(self, complexity: pd.DataFrame) -> NDArray:
-        return np.nan_to_num(angle(complexity.to_numpy(dtype=float)[:, self.is_share_]) - self.centre_)
-
     def _features(self, complexity: pd.DataFrame) -> _Features:
-        shares = self._shares(complexity)
+        shares = np.nan_to_num(angle(complexity.to_numpy(dtype=float)[:, self.is_share_]) - self.centre_)
         alike = shares[:, self.is_error_]
         ranks = (self.scale_(complexity) - 0.5) * np.sqrt(12 / complexity.shape[1])
         return _Features(ranks, shares, alike - alike.sum(axis=1, keepdims=True) / max(1, alike.shape[1]))
@@ -65,12 +63,12 @@ class KernelRidge:
     def _kernels(self, new: _Features) -> tuple[NDArray, NDArray]:
         ranks, shares, contrasts = (mine @ known.T for mine, known in zip(new, self.known_, strict=True))
         similarity = np.exp(-squared_distances(new.ranks, self.known_.ranks) / 2)
-        linear = 10 + 0.2 * ranks + 10 * shares
-        return linear, linear + similarity * (0.7 + 10 * contrasts)
+        linear = 10 + 0.2 * ranks + 3 * shares
+        return linear, linear + similarity * (1 + 5 * contrasts)
 
     def predict(self, complexity: pd.DataFrame) -> NDArray:
         kernels = self._kernels(self._features(complexity))
         level, offsets = (kernel @ weights for kernel, weights in zip(kernels, self.weights_, strict=True))
-        angles = level + offsets
+        angles = level + TRUST * offsets
         # The small term keeps the order among classifiers that are all forecast to make no error.
         return self.unit_ * error_at(angles) + 1e-6 * np.exp(angles)
