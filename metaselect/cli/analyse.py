@@ -67,10 +67,10 @@ def _study(function: "Callable[..., Result]") -> click.Command:
         with output.progress() as progress:
             dataset = load(data, **{key: options.pop(key) for key in _READING})
             result = function(dataset, progress, **options)
-        output.present(result, as_json)
         if report:
             result.report(report)
             output.note(f"Wrote {report}")
+        output.present(result, as_json)
         if track:
             from metaselect.experiment import record
 

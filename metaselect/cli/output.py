@@ -29,7 +29,7 @@ def progress() -> "Iterator[Progress]":
 
         def log(stage: str, done: int, total: int) -> None:
             nonlocal last
-            if done < total and time.monotonic() - last > LOG_SECONDS:
+            if 0 < done < total and time.monotonic() - last > LOG_SECONDS:
                 last = time.monotonic()
                 note(f"{stage}: {done:,} of {total:,}")
 

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from metaselect.data.dataset import Dataset
+from metaselect.registry import installed
+from metaselect.registry.components import Measure
 from metaselect.studies.knowledge import percentiles
 from metaselect.studies.rates import error_at
 from metaselect.studies.recommendation.forecast import Forecaster
 from metaselect.studies.recommendation.verification import Verification
 from metaselect.studies.result import Entry, Failure, Result
 
-NINETY_PERCENT = 1.645
+NINETY_PERCENT, ONE_IN_FOUR = 1.645, 0.674  # normal quantiles
 
 
 class Recommendation(Result):
@@ -57,7 +59,7 @@ class Recommendation(Result):
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """Every usable classifier, best first. Errors are those of the aim, and a tie is within one deviation."""
+        """Every usable classifier, best first. A tie has at least one chance in four of being the better."""
         race, weights = self._race, self._verification.weights
         (mean, covariance), (gap, spread) = race.belief, race.belief.behind(race.leader)
         # The interval is for a test on as many new rows, of whose luck the belief holds about half already.
@@ -76,7 +78,7 @@ class Recommendation(Result):
                 "cv_error": race.errors(weights["accuracy"]),
                 "cv_balanced_error": race.errors(weights["balanced_accuracy"]),
                 "forecast_error": error_at(race.prior.mean),
-                "tied_with_best": gap <= spread,
+                "tied_with_best": gap <= ONE_IN_FOUR * spread,
             }
         )
         order = np.argsort(mean, kind="stable")
@@ -117,7 +119,9 @@ class Recommendation(Result):
     @cached_property
     def reasons(self) -> pd.DataFrame:
         """The measures that mattered. `effect` is the error by which each adds to the winner's forecast lead."""
-        return self._forecaster.reasons(self.measures, self._race.leader)
+        measures = installed().choose_all(Measure, self._forecaster.knowledge.recipe["measures"])
+        table = self._forecaster.reasons(self.measures, self._race.leader)
+        return table.assign(summary=table["measure"].map({each.label: each.component.summary for each in measures}))
 
     @cached_property
     def similar(self) -> pd.DataFrame:
