@@ -33,7 +33,7 @@ def bag_classifier(frame):
 
 
 ON_TABLES = {
-    "metaselect": lambda X, y: product().profile(X, y, max_rows=None),
+    "metaselect": lambda X, y: product().profile(X, y),
     "pymfe": peers.pymfe,
     "problexity": peers.problexity,
     "profile": lambda X, y: product().profile(X, y).to_dict(),

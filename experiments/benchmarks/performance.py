@@ -107,7 +107,8 @@ def sizes() -> str:
 def shapes() -> str:
     """All 22 measures, by shape
 
-    The peers get text as 0/1 columns, and 20 s or 12 times our time, whichever is longer.
+    The peers get text as 0/1 columns, and 20 s or 12 times our time, whichever is longer. Our default measures the
+    500,000 rows on samples.
     """
     names = ["150 x 4", "500,000 x 3", "200 x 20,000", "10,000 x 768", *inputs.SHAPES]
     return markdown([beside_peers(shape, 20) for shape in names])

@@ -84,7 +84,8 @@ class Experiment:
             if ranks and (spec.decompose not in (None, "none") or spec.sample_rows):
                 raise InputError("transformation_selection ranks whole data sets. Remove decompose and sample_rows.")
         decompose = spec.decompose or ("pairs" if selects else "none")
-        return Design(**chosen, decompose=decompose, **{key: getattr(spec, key) for key in _COPIED})
+        copied = {key: getattr(spec, key) for key in _COPIED}
+        return Design(**chosen, **copied, decompose=decompose, diagnose=not (spec.measures or spec.transformations))
 
     def _choose(self, kind: type[C], key: str, default: list[Any] | None) -> list[Choice[C]]:
         wanted: list[ComponentSpec] = getattr(self.spec, key)

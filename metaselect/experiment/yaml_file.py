@@ -18,6 +18,8 @@ _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "merge": r"<<",
 }
+# Text copied from a web page has no-break spaces where YAML needs plain ones.
+_PASTED_SPACES = re.compile(r"(?m)(?:^|[-:,])[ \xa0]+")
 _HINTS = {
     "alias": "Put quotes around a value that starts with '*'.",
     "escape": "Write a Windows path with forward slashes or in single quotes.",
@@ -50,7 +52,7 @@ class YamlFile:
         try:
             limits.SPEC_BYTES.check(path.stat().st_size, "The spec")
             self.text = decode(path.read_bytes())
-            loader = _Loader(self.text)
+            loader = _Loader(_PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), self.text))
             self._root = loader.get_single_node()
             if not isinstance(self._root, yaml.MappingNode):
                 raise InputError("A spec needs at least the keys 'study' and 'datasets', each as 'key: value'.")

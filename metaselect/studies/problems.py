@@ -45,6 +45,8 @@ class Design:
     duplicates_as_groups: bool = False
     order_by: Choice[Measure] | None = None
     plane: Sequence[str] = ()
+    diagnose: bool = False
+    """Whether a profile adds the verdict and where each problem is hard, as it does unless measures are named."""
     folds: int = 10
     meta_folds: int = 10
     seed: int = 0

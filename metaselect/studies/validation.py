@@ -65,7 +65,10 @@ class Validation:
         if labels.min() == labels.max():
             return np.full(owner.max() + 1, labels[0])
         model = copy.deepcopy(estimator)
-        with sklearn.config_context(assume_finite=isinstance(model, EncodedClassifier)):
+        # scikit-learn's checks take as long as a small fit, and the first fold has passed them.
+        with sklearn.config_context(
+            assume_finite=isinstance(model, EncodedClassifier), skip_parameter_validation=fold > 0
+        ):
             model.fit(offered(model, train), labels)
             if len(owner) == owner.max() + 1:
                 return _checked(model.predict(offered(model, test)), len(owner))

@@ -67,6 +67,17 @@ def test_only_what_is_new_changed_or_damaged_is_computed():
     assert run("spec.yaml").run.computed["measure"] == 2
 
 
+def test_a_profile_study_names_rows_as_the_file_has_them_today():
+    X, y = blobs(gap=9)
+    y[0] = 1
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(label=y)
+    for rows, line in ((frame, 2), (frame[::-1], 121)):
+        rows.to_csv("t.csv", index=False)
+        findings = run(write_spec(study="profile", datasets=["t.csv"], measures=[])).findings
+        assert findings["suspects"]["row"].tolist() == [line]
+        assert findings["verdicts"]["verdict"][0].startswith("Easy")
+
+
 def test_editing_a_plugin_never_serves_a_stale_value(tmp_path):
     write_spec(study="profile", datasets=["sample:iris"], measures=["constant"])
     for value in (0.25, 0.125):

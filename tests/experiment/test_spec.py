@@ -52,6 +52,10 @@ def test_a_spec_as_windows_saves_it(encoding):
     assert (experiment.name, classifier.label, classifier.params) == ("Größe", "no", {"C": 0.001})
 
 
+def test_a_spec_pasted_from_a_web_page():
+    assert parse(HEAD.replace(" ", "\N{NO-BREAK SPACE}")).origins[0].name == "iris"
+
+
 def test_paths_are_relative_to_the_spec_and_families_come_from_an_index():
     Path("study/tables").mkdir(parents=True)
     for name in "ab":

@@ -39,6 +39,14 @@ def test_each_transformation_gets_a_run_and_track_logs_a_command(command):
     assert logged_runs("profile")[1].data.metrics["N3"] == printed["measures"]["N3"]
 
 
+def test_two_runs_can_start_together_in_one_new_folder():
+    arguments = [*METASELECT, "run", write_spec(), "--jobs", 1]
+    with started(arguments) as one, started(arguments) as other:
+        assert (one.wait(), other.wait()) == (0, 0)
+    first, second = map(stored_tables, Path("metaselect-runs/results").iterdir())
+    assert first == second
+
+
 def test_ctrl_c_marks_the_run_as_killed():
     write_spec(datasets=["sample:letter"])
     with started([*METASELECT, "run", "spec.yaml"]) as process:

@@ -103,6 +103,8 @@ def _features(
         raise InputError(" ".join(["No feature column is left.", *notes]))
     if suspects := [name for name, column in features.items() if _near_unique_integers(column)]:
         notes.append(f"Kept {listing(suspects)}: whole numbers that nearly all differ. Ignore any that is an id.")
+    if mixed := [name for name, column in features.items() if _differs_in_case(column)]:
+        notes.append(f"In {listing(mixed)}, values that differ only in case count as different categories.")
     table = Table.from_columns(list(features), list(features.values()))
     table.check_finite(sheet.lines)
     return table
@@ -129,6 +131,11 @@ def _identifier_by_content(column: Column) -> str | None:
         return "text that differs in nearly every row" if len(column.categories) >= NEAR_UNIQUE * len(values) else None
     counts_rows = values.max() - values.min() == len(values) - 1 and (np.diff(np.sort(values)) == 1).all()
     return "a row counter" if counts_rows else None
+
+
+def _differs_in_case(column: Column) -> bool:
+    names = column.categories or ()
+    return len(set(map(str.casefold, names))) < len(names)
 
 
 def _near_unique_integers(column: Column) -> bool:

@@ -19,3 +19,6 @@ def blocks(result: Profiles) -> Iterator[Block]:
     yield Text(f"The report and complexity.csv have all {table.shape[1]} measures.", quiet=True)
     yield Heading("All measures", html_only=True)
     yield Grid(table.reset_index(), html_rows=1000, html_only=True)
+    if "verdicts" in result.findings:
+        yield Heading("Verdicts")
+        yield Grid(result.findings["verdicts"], terminal_rows=10)

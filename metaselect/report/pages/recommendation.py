@@ -40,8 +40,12 @@ def _ranking(result: Recommendation) -> Iterator[Block]:
 def _reasons(result: Recommendation) -> Iterator[Block]:
     yield Heading("Measures that mattered")
     reasons = result.reasons[["measure", "summary", "value", "percentile", "effect"]]
-    yield Grid(reasons.rename(columns={"summary": "what it says", "percentile": "pct"}), {"pct": ".0f", "effect": "+.1%"})
-    yield Text(f"pct: the percentile among known tables. effect: what the value adds to the lead of {result.best}.", quiet=True)
+    yield Grid(
+        reasons.rename(columns={"summary": "what it says", "percentile": "pct"}), {"pct": ".0f", "effect": "+.1%"}
+    )
+    yield Text(
+        f"pct: the percentile among known tables. effect: what the value adds to the lead of {result.best}.", quiet=True
+    )
     yield Heading("Most similar known data sets")
     yield Grid(result.similar.rename(columns={"best": "best there"}), {"distance": ".2f", "error": ".1%"})
     yield Heading("All measures", html_only=True)
