@@ -27,5 +27,7 @@ classifiers:
   - boosting
   - boosting_shallow
   - mlp
+  - blend
+  - blend_light
 folds: 5
-meta_learners: [knn, regression]
+meta_learners: [knn, regression, kernel_ridge]

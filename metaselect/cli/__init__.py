@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Commands import what they need, so that `--help` starts at once."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -55,6 +57,9 @@ for _command in (*analyse.COMMANDS, *experiments.COMMANDS, plugins.plugins):
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Being told to stop is like Ctrl-C.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Idle BLAS threads would spin against the kernels.
+    # Imports make many objects and no garbage, and searching them costs a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     cli()

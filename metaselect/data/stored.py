@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from metaselect.errors import InputError, describe, writing
@@ -32,14 +33,14 @@ def write_table(table: pd.DataFrame, path: Path, float_format: str | None = None
 def read_table(path: Path, text_columns: int) -> pd.DataFrame:
     """Read what `write_table` wrote: some columns of text, then numbers."""
     try:
-        cells = pd.read_csv(path, header=None, dtype=object, keep_default_na=False)
-        names = [re.sub(GUARD, r"\1", name) for name in cells.iloc[0]]
-        text = cells.iloc[1:, :text_columns].replace(GUARD, r"\1", regex=True)
-        numbers = cells.iloc[1:, text_columns:]
-        table = pd.concat([text, numbers.mask(numbers == "").astype(float)], axis=1)
+        cells = pd.read_csv(path, header=None, dtype=object, keep_default_na=False).to_numpy()
+        names = [re.sub(GUARD, r"\1", name) for name in cells[0]]
+        text = pd.DataFrame(cells[1:, :text_columns], dtype=object).replace(GUARD, r"\1", regex=True)
+        numbers = cells[1:, text_columns:]
+        table = pd.concat([text, pd.DataFrame(np.where(numbers == "", np.nan, numbers).astype(float))], axis=1)
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is missing or damaged ({describe(error)}).") from error
-    return table.set_axis(names, axis=1).reset_index(drop=True)
+    return table.set_axis(names, axis=1)
 
 
 def write_folder(

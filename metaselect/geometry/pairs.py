@@ -10,6 +10,7 @@ from metaselect.geometry.kernels.svm import fit_plane
 from metaselect.geometry.spectrum import principal_axes
 
 ON_THE_PLANE = 1e-7
+SPARSE = 0.02
 
 
 class ClassRows(NamedTuple):
@@ -65,17 +66,21 @@ class Pair:
         """Weights and intercept of the SVM fitted on the pair's standardised columns; positive on a's side."""
         varying, count = self.varying, len(self.a.X)
         rows = np.concatenate([self.a.X, self.b.X])[:, varying]
-        centre = rows.mean(axis=0)
+        is_wide, mean = rows.shape[1] > self.size, rows.mean(axis=0)
+        # The intercept makes up for any centre, so the columns of rare categories can stay mostly zero.
+        is_sparse = (np.count_nonzero(rows, axis=0) < SPARSE * self.size) & (not is_wide)
+        centre = np.where(is_sparse, 0, mean)
         rows -= centre
-        spread = np.sqrt(np.einsum("ij,ij->j", rows, rows) / (self.size - 1))
+        spread = np.sqrt((np.einsum("ij,ij->j", rows, rows) - self.size * (mean - centre) ** 2) / (self.size - 1))
         rows /= spread
         # The plane lies in the span of the rows, so a wide table is fitted in that span.
-        axes = principal_axes(rows)[1] if rows.shape[1] > self.size else None
+        axes = principal_axes(rows)[1] if is_wide else None
         rows = rows if axes is None else rows @ axes
         signed = np.ones((rows.shape[1] + 1, self.size))
         signed[:-1] = rows.T
         signed[:, count:] *= -1
-        fitted = fit_plane(signed)[:-1]
+        sparse = np.flatnonzero(is_sparse)
+        fitted = fit_plane(signed, np.delete(np.arange(len(signed)), sparse), sparse)[:-1]
         # The hinge losses are least for any intercept between these two of their kinks.
         kinks = np.partition(signed[-1] - rows @ fitted, [count - 1, count])
         weights = np.zeros(len(varying))

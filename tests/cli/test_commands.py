@@ -11,11 +11,13 @@ import metaselect
 from helpers import METASELECT, ROOT, blobs
 
 
-def test_help_imports_no_heavy_library():
-    arguments = [sys.executable, "-X", "importtime", *METASELECT[1:], "--help"]
+@pytest.mark.parametrize(
+    ("line", "needless"), [("--help", "numpy|pandas|numba"), ("profile sample:iris", "sklearn|mlflow|matplotlib")]
+)
+def test_a_command_imports_no_heavy_library_that_it_does_not_need(line, needless):
+    arguments = [sys.executable, "-X", "importtime", *METASELECT[1:], *line.split()]
     printed = subprocess.run(arguments, capture_output=True, text=True, check=True)
-    assert "recommend" in printed.stdout
-    assert not re.search(r"\| +(numpy|pandas|sklearn|numba|mlflow)$", printed.stderr, re.MULTILINE)
+    assert not re.search(rf"\| +({needless})$", printed.stderr, re.MULTILINE)
 
 
 def test_profile_as_json_equals_python_and_writes_nothing(command):

@@ -35,6 +35,12 @@ def test_tables_large_enough_for_threads_match_the_literal_reference(rows, colum
     assert_matches_reference(*blobs(rows, columns, gap=1))
 
 
+def test_a_text_column_with_many_rare_values_matches_the_literal_reference():
+    X, y = blobs(400, 3, gap=1)
+    town = [f"t{k}" for k in np.random.default_rng(0).integers(60, size=400)]
+    assert_matches_reference(pd.DataFrame(X).assign(town=town), y)
+
+
 def test_tied_distances_and_duplicates_match_the_literal_reference():
     X, y = blobs(150, 3, gap=1.5)
     assert_matches_reference(X.round(), y, skip=["N1", "L1", "L2", "L3"])  # These have several right answers here.

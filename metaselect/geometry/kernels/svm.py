@@ -9,7 +9,7 @@ s = z.v + loss - 1, the hinge loss, and their multipliers alpha and 1 - alpha.
 
 import numpy as np
 
-from metaselect.arrays import Floats
+from metaselect.arrays import Floats, Ints
 from metaselect.geometry.kernels.compiling import kernel
 
 MOST_STEPS = 200
@@ -18,11 +18,11 @@ SURPLUS, LOSS, ALPHA, BETA = range(4)
 
 
 @kernel
-def fit_plane(signed: Floats) -> Floats:
-    """The optimal v for the signed rows, which are given as columns."""
+def fit_plane(signed: Floats, dense: Ints, sparse: Ints) -> Floats:
+    """The optimal v for the signed rows, which are given as columns. `sparse` lists the features that are mostly 0."""
     width, count = signed.shape
     plane, state, move = np.zeros(width), np.empty((4, count)), np.zeros((4, count))
-    weight, scaled = np.empty(count), np.empty((width, count))
+    weight, scaled = np.empty(count), np.empty((len(dense), count))
     for i in range(count):
         state[SURPLUS, i], state[LOSS, i], state[ALPHA, i], state[BETA, i] = 1.0, 2.0, 0.5, 0.5
     for _ in range(MOST_STEPS):
@@ -32,10 +32,7 @@ def fit_plane(signed: Floats) -> Floats:
             break
         for i in range(count):
             weight[i] = 1 / (state[LOSS, i] / state[BETA, i] + state[SURPLUS, i] / state[ALPHA, i])
-        for j in range(width):
-            for i in range(count):
-                scaled[j, i] = signed[j, i] * weight[i]
-        system = np.dot(scaled, signed.T)
+        system = _weighted_scatter(signed, weight, dense, sparse, scaled)
         for j in range(width):
             # The relative term keeps the system positive definite once the weights are far apart.
             system[j, j] = system[j, j] * (1 + 1e-13) + (j < width - 1)
@@ -50,6 +47,31 @@ def fit_plane(signed: Floats) -> Floats:
             for i in range(count):
                 state[part, i] += step * move[part, i]
     return plane
+
+
+@kernel
+def _weighted_scatter(signed: Floats, weight: Floats, dense: Ints, sparse: Ints, scaled: Floats) -> Floats:
+    width, count = signed.shape
+    for k, j in enumerate(dense):
+        for i in range(count):
+            scaled[k, i] = signed[j, i] * weight[i]
+    product = np.dot(scaled, signed.T)
+    if not len(sparse):
+        return product
+    scatter = np.zeros((width, width))
+    for k, j in enumerate(dense):
+        for other in range(width):
+            scatter[j, other] = scatter[other, j] = product[k, other]
+    present = np.empty(len(sparse), np.int64)
+    for i in range(count):
+        found = 0
+        for j in sparse:
+            present[found] = j
+            found += signed[j, i] != 0
+        for j in present[:found]:
+            for other in present[:found]:
+                scatter[j, other] += signed[j, i] * weight[i] * signed[other, i]
+    return scatter
 
 
 @kernel
@@ -122,6 +144,6 @@ def _solve(factor: Floats, vector: Floats) -> None:
             vector[i] -= factor[i, j] * vector[j]
         vector[i] /= factor[i, i]
     for i in range(len(vector) - 1, -1, -1):
-        for j in range(i + 1, len(vector)):
-            vector[i] -= factor[j, i] * vector[j]
         vector[i] /= factor[i, i]
+        for j in range(i):
+            vector[j] -= factor[i, j] * vector[i]

@@ -7,6 +7,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from metaselect import Classifier
+from metaselect_plugins.classifiers.blend import Blend
 from metaselect_plugins.classifiers.recipe import COVARIANCE, FOREST, KERNEL, NEIGHBOURS, PASSES, Recipe
 from metaselect_plugins.classifiers.simple import NearestNeighbours
 
@@ -95,5 +96,12 @@ CLASSIFIERS = [
         ),
         "Neural network with one small hidden layer",
         guard=PASSES,
+    ),
+    Classifier("blend", Recipe(Blend, "standard"), "Mean of logistic, trees, SVM and boosting", guard=KERNEL),
+    Classifier(
+        "blend_light",
+        Recipe(Blend, "standard", members=("logistic", "trees")),
+        "Mean of logistic regression and extra trees",
+        guard=FOREST,
     ),
 ]

@@ -11,6 +11,7 @@ from scipy.special import log_ndtr, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from metaselect import InputError
+from metaselect_plugins.distances import squared_distances
 
 CHUNK_CELLS = 2_000_000
 
@@ -27,13 +28,6 @@ class Probabilistic(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: NDArray) -> NDArray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
-
-
-def squared_distances(a: NDArray, b: NDArray) -> NDArray:
-    squares = (-2 * a) @ b.T
-    squares += np.einsum("ij,ij->i", b, b)
-    squares += np.einsum("ij,ij->i", a, a)[:, None]
-    return squares
 
 
 class NearestNeighbours(Probabilistic):

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from metaselect import Measure, Pair, Problem, kernel, principal_axes
 
+INSIDE = 4
+
 
 def fisher_ratios(problem: Problem) -> NDArray:
     """Each column's scatter between the classes over its scatter within them."""
@@ -53,35 +55,52 @@ def _unseparated(pair: Pair, most_columns: int) -> NDArray:
 
 @kernel
 def _narrow(a: NDArray, b: NDArray, unused: NDArray, most_columns: int) -> NDArray:
+    """A column's overlap changes only when the last row on one of its limits leaves, so only then is it surveyed."""
     left, width = np.ones(len(a) + len(b), np.bool_), len(unused)
-    limits, inside = np.empty((4, width)), np.empty(width, np.int64)
-    low, high = limits[0], limits[2]
-    rounds, stuck = min(most_columns, int(np.count_nonzero(unused))), False
-    while rounds and not stuck:
-        for j in range(width):
-            limits[0, j], limits[1, j], limits[2, j], limits[3, j], inside[j] = np.inf, np.inf, -np.inf, -np.inf, 0
+    limits, tally = np.zeros((4, width)), np.zeros((5, width), np.int64)
+    for _ in range(min(most_columns, int(np.count_nonzero(unused)))):
         remaining = np.flatnonzero(left)
-        for i in remaining:
-            row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
-            least, most = limits[side], limits[2 + side]
-            for j in range(width):
-                least[j] = row[j] if row[j] < least[j] else least[j]
-                most[j] = row[j] if row[j] > most[j] else most[j]
-        for j in range(width):
-            low[j], high[j] = max(limits[0, j], limits[1, j]), min(limits[2, j], limits[3, j])
-        for i in remaining:
-            row = a[i] if i < len(a) else b[i - len(a)]
-            for j in range(width):
-                inside[j] += (row[j] >= low[j]) & (row[j] <= high[j])
+        _survey(a, b, remaining, unused, limits, tally)
         best = -1
         for j in range(width):
-            if unused[j] and (best < 0 or inside[j] < inside[best]):
+            if unused[j] and (best < 0 or tally[INSIDE, j] < tally[INSIDE, best]):
                 best = j
+        if tally[INSIDE, best] == len(remaining):
+            break
+        low, high, unused[best] = max(limits[0, best], limits[1, best]), min(limits[2, best], limits[3, best]), False
         for i in remaining:
-            value = a[i, best] if i < len(a) else b[i - len(a), best]
-            left[i] = low[best] <= value <= high[best]
-        unused[best], rounds, stuck = False, rounds - 1, inside[best] == len(remaining)
+            row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
+            if not low <= row[best] <= high:
+                left[i] = False
+                for j in range(width):
+                    _tally(row[j], side, j, -1, limits, tally)
     return left
+
+
+@kernel
+def _survey(a: NDArray, b: NDArray, rows: NDArray, unused: NDArray, limits: NDArray, tally: NDArray) -> None:
+    """`limits` holds the least of a and b, then their greatest; `tally` the rows on each limit, and those inside."""
+    stale, count = np.empty(len(unused), np.int64), 0
+    for j in range(len(unused)):
+        if unused[j] and min(tally[0, j], tally[1, j], tally[2, j], tally[3, j]) == 0:
+            stale[count], count = j, count + 1
+            limits[0, j], limits[1, j], limits[2, j], limits[3, j] = np.inf, np.inf, -np.inf, -np.inf
+            tally[0, j] = tally[1, j] = tally[2, j] = tally[3, j] = tally[INSIDE, j] = 0
+    for i in rows:
+        row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
+        for j in stale[:count]:
+            limits[side, j], limits[2 + side, j] = min(limits[side, j], row[j]), max(limits[2 + side, j], row[j])
+    for i in rows:
+        row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
+        for j in stale[:count]:
+            _tally(row[j], side, j, 1, limits, tally)
+
+
+@kernel
+def _tally(value: float, side: int, j: int, change: int, limits: NDArray, tally: NDArray) -> None:
+    tally[side, j] += change * (value == limits[side, j])
+    tally[2 + side, j] += change * (value == limits[2 + side, j])
+    tally[INSIDE, j] += change * ((value >= limits[1 - side, j]) & (value <= limits[3 - side, j]))
 
 
 def _f3_rows(pair: Pair) -> NDArray:

@@ -9,10 +9,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
-from scipy.spatial.distance import pdist, squareform
 
 from metaselect import Estimate, Measure, Problem, principal_axes
-from metaselect_plugins.classifiers.simple import squared_distances
+from metaselect_plugins.distances import squared_distances
 
 BINS = 8
 LINEAR_ROWS, KERNEL_ROWS, KERNEL_COLUMNS = 5000, 800, 40
@@ -87,6 +86,8 @@ def gaussian_error(problem: Problem) -> float:
 
 def laplace_error(problem: Problem) -> float:
     """Kernel ridge regression on ranks, with the telling columns weighted up, which sees a table as a forest does."""
+    from scipy.spatial.distance import pdist, squareform  # here, since it would slow the start of every profile
+
     sample, counts = _Sample(problem, KERNEL_ROWS), _binned_counts(problem)[1].reshape(-1, BINS, len(problem.counts))
     expected = counts.sum(axis=2, keepdims=True) * problem.counts / len(problem)
     relevance = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum(axis=(1, 2)).round(6) + 1

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from metaselect import angle, error_at
-from metaselect_plugins.classifiers.simple import squared_distances
+from metaselect_plugins.distances import squared_distances
 from metaselect_plugins.ranks import RankScale
 
 MOST_PROBLEMS = 2000
@@ -49,7 +49,7 @@ class KernelRidge:
         self.is_error_ = np.array([str(name).endswith(LIKE_ERRORS) for name in complexity])[self.is_share_]
         self.known_ = self._features(complexity.iloc[rows])
         self.weights_ = [
-            solve(kernel + np.eye(len(rows)), target, assume_a="pos", check_finite=False)
+            cho_solve(cho_factor(kernel + np.eye(len(rows))), target)
             for kernel, target in zip(self._kernels(self.known_), (level, offsets), strict=True)
         ]
         return self

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from sklearn.cluster import KMeans
 
 from metaselect import Bags, BagTransformer, Encoding, Table, principal_axes
-from metaselect_plugins.classifiers.simple import squared_distances
+from metaselect_plugins.distances import squared_distances
 
 MOST_MEMBERS = 2000
 
