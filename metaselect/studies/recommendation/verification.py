@@ -19,7 +19,7 @@ from metaselect.studies.recommendation.race import Race
 from metaselect.studies.validation import Validation
 
 FOLDS = 5
-SHARE = 0.075
+SHARE = 0.07
 """Of the forecast time for cross-validating every classifier."""
 WHEN_UNFAMILIAR = 2
 """How many times wider the forecast's spread is taken to be, and how many times more work is done."""
