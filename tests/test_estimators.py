@@ -26,6 +26,11 @@ def test_a_messy_frame_with_text_labels():
     assert model.best_ == model.recommendation_.ranking["classifier"][0]
 
 
+def test_a_saved_recommendation_holds_no_feature_value():
+    X, y = blobs()
+    assert X[7, 1].tobytes() not in pickle.dumps(MetaSelectClassifier(budget=0).fit(X, y).recommendation_)
+
+
 def test_sharpness_recovers_the_factor_that_made_the_labels():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(5000, 3))

@@ -21,7 +21,7 @@ from metaselect.studies.validation import Validation
 
 SEED = 0  # The defaults were chosen on seeds 1 and 2, without the families set aside.
 FLAML_TABLES = 40
-FULL, SINGLE, DEFAULT, ZERO = "5-fold CV of all 17", "single best", "`recommend`", "`recommend`, budget 0"
+FULL, SINGLE, DEFAULT, ZERO = "5-fold CV of all", "single best", "`recommend`", "`recommend`, budget 0"
 
 
 def halves(name: str) -> tuple:
@@ -62,7 +62,8 @@ def trial(name: str, family: str) -> pd.DataFrame:
     def by_validation(labels) -> tuple:
         return min(labels, key=lambda label: tried[label][0].error), sum(tried[label][1] for label in labels)
 
-    picks = {SINGLE: (known.mean().idxmin(), 0), "a fixed three, then CV": by_validation(best_three(known))}
+    picks = {"always a random forest": ("random_forest", 0), SINGLE: (known.mean().idxmin(), 0)}
+    picks["a fixed three, then CV"] = by_validation(best_three(known))
     picks[FULL], results = by_validation(list(tried)), {}
     for method, options in {
         "the paper's 1-NN": {"budget": 0, "meta_learner": "knn"},
@@ -118,7 +119,9 @@ def against(trials: pd.DataFrame, baseline: str) -> str:
             method != baseline
         )
         if SINGLE in errors:
-            row["share of CV's gain"] = f"{(errors[SINGLE].mean() - mean) / (errors[SINGLE] - errors[FULL]).mean():.0%}"
+            low, high = (draws[SINGLE] - draws[method]).quantile([0.025, 0.975])
+            gain = f"{errors[SINGLE].mean() - mean:+.2f} ({low:+.2f} to {high:+.2f})"
+            row["gain over the single best"] = gain * (method != SINGLE)
         rows.append(row | {"time": f"{seconds[method]:.2f} s, {seconds[method] / seconds[baseline]:.1%}"})
     return f"{len(errors)} tables of {count} families\n\n{markdown(rows)}"
 

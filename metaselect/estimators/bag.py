@@ -49,7 +49,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("n_best must be at least 1.")
         dataset, seed = bag_dataset(Bags.of(X), y), self.random_state or 0
         candidates = self.transformations or [f"metaselect:{name}" for name in CANDIDATES]
-        self.ranking_ = rank_transformations(
+        ranking = rank_transformations(
             dataset,
             transformations=candidates,
             order_by=self.order_by,
@@ -57,12 +57,13 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
             classifiers=[],
             seed=seed,
         )
-        self.chosen_, self.classes_ = list(self.ranking_.table.index[: self.n_best]), np.array(dataset.classes)
+        self.chosen_, self.classes_ = list(ranking.table.index[: self.n_best]), np.array(dataset.classes)
+        self.ranking_ = ranking.table
         self._schema, self._voters = dataset.table.take([]), []
-        cases = Cases(self.ranking_.dataset)
+        cases = Cases(ranking.dataset)
         with no_library_threads():
             for name in self.chosen_:
-                fitted, model = cases.fit(self.ranking_.choice(name), np.arange(len(cases)), seed), self._model(seed)
+                fitted, model = cases.fit(ranking.choice(name), np.arange(len(cases)), seed), self._model(seed)
                 table, owner = fitted.apply(cases.inputs)
                 model.fit(offered(model, table), cases.labels[owner])
                 self._voters.append((fitted, model, table.take([])))

@@ -1,6 +1,7 @@
 """The result of a recommendation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -32,8 +33,10 @@ class Recommendation(Result):
         measures: pd.Series,
         failures: Sequence[Failure],
     ) -> None:
-        self.dataset, self.measures, self.aim = dataset, measures, verification.aim
-        self._verification, self._forecaster, self._race = verification, forecaster, verification.race
+        self.measures, self.aim, self._forecaster = measures, verification.aim, forecaster
+        self.dataset = replace(dataset, table=dataset.table.take([]), group_names=range(len(dataset.group_names)))
+        """Without its feature values and group names, which a saved model must not carry around."""
+        self._race, self._weights, self._seed = verification.race, verification.weights, verification.seed
         self._choice = verification.classifiers[self._race.leader]
         self.best: str = self._choice.label
         self.is_sampled = len(verification.dataset) < len(dataset)
@@ -43,7 +46,7 @@ class Recommendation(Result):
             1 - (dataset.counts.max() / len(dataset) if self.aim == "accuracy" else 1 / len(dataset.classes))
         )
         """The error of always guessing the largest class."""
-        labels = [each.label for each in verification.classifiers]
+        labels = self._labels = [each.label for each in verification.classifiers]
         self.failures = [*failures, *(Failure(dataset.name, labels[k], why) for k, why in verification.failed.items())]
         self.notes = [
             *dataset.all_notes(),
@@ -60,14 +63,14 @@ class Recommendation(Result):
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """Every usable classifier, best first. A tie has at least one chance in four of being the better."""
-        race, weights = self._race, self._verification.weights
+        race, weights = self._race, self._weights
         (mean, covariance), (gap, spread) = race.belief, race.belief.behind(race.leader)
         # The interval is for a test on as many new rows, of whose luck the belief holds about half already.
         luck = (race.weights**2).sum() / race.weights.sum() ** 2 / 4
         reach = NINETY_PERCENT * np.sqrt(np.diag(covariance) + luck / 2)
         table = pd.DataFrame(
             {
-                "classifier": [each.label for each in self._verification.classifiers],
+                "classifier": self._labels,
                 "expected_error": error_at(mean),
                 "low": error_at(mean - reach),
                 "high": error_at(mean + reach),
@@ -135,12 +138,12 @@ class Recommendation(Result):
 
     def classifier(self) -> Any:
         """The winner, unfitted. It takes frames with text and gaps."""
-        return self._choice.build(self._verification.seed)
+        return self._choice.build(self._seed)
 
     @property
     def code(self) -> str:
         """Python that builds the winner, given `X` and `y`."""
-        settings = {**self._choice.params, "seed": self._verification.seed}
+        settings = {**self._choice.params, "seed": self._seed}
         arguments = [repr(self._choice.component.name), *(f"{key}={value!r}" for key, value in settings.items())]
         return f"import metaselect\nmodel = metaselect.build_classifier({', '.join(arguments)})\nmodel.fit(X, y)"
 
