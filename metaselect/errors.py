@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -34,6 +35,11 @@ def describe(error: BaseException) -> str:
     """An exception in one line, as results record it."""
     message = " ".join(str(error).split())
     return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
+
+
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+        raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

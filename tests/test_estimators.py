@@ -28,7 +28,16 @@ def test_a_messy_frame_with_text_labels():
 
 def test_a_saved_recommendation_holds_no_feature_value():
     X, y = blobs()
-    assert X[7, 1].tobytes() not in pickle.dumps(MetaSelectClassifier(budget=0).fit(X, y).recommendation_)
+    model = MetaSelectClassifier(budget=0).fit(pd.DataFrame(X, columns=list("abcd")).assign(town="Nauru"), y)
+    assert not any(value in pickle.dumps(model.recommendation_) for value in (X[7, 1].tobytes(), b"Nauru"))
+
+
+@pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b"), (object, "i"), (float, "f")])
+def test_labels_keep_their_type_and_may_have_a_gap(dtype, kind):
+    X, y = blobs(gap=9)
+    labels = pd.Series(y).astype(dtype).mask(np.arange(len(y)) == 0)
+    predicted = MetaSelectClassifier(budget=0).fit(X, labels).predict(X)
+    assert predicted.dtype.kind == kind and (predicted == y).all()
 
 
 def test_sharpness_recovers_the_factor_that_made_the_labels():

@@ -19,6 +19,7 @@ GAPS = (*BLANKS, "na", "n/a", "null", "<na>")
 GAPS_AMONG_NUMBERS = (*GAPS, "none", "-", "--", ".", "n.a.", "\N{EN DASH}", "\N{EM DASH}")
 
 EITHER = "either"
+_FLAGS = {"false": "0", "true": "1"}
 
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{marks} '\x{{2019}}]\d{{3}})+"
 _NUMBER = {
@@ -50,9 +51,14 @@ def spell(value: Any) -> str:
 
 def from_series(series: pd.Series) -> pa.Array:
     """Numbers stay numbers, a `category` column becomes a dictionary, and all else is text."""
-    if series.dtype.kind in "fiub" and not isinstance(series.dtype, pd.CategoricalDtype):
+    if series.dtype.kind in "iu" and not series.hasnans:
+        return pa.array(np.asarray(series))  # Floats would merge long ids.
+    if series.dtype.kind in "fiub":
         return pa.array(series.to_numpy(dtype=np.float64, na_value=np.nan), from_pandas=True)
-    codes, distinct = pd.factorize(series)
+    try:
+        codes, distinct = pd.factorize(series)
+    except TypeError:  # lists or records in cells
+        codes, distinct = pd.factorize(series.map(str, na_action="ignore"))
     text = pa.array([spell(value) for value in distinct], pa.string()).take(pa.array(codes, mask=codes < 0))
     return text.dictionary_encode() if isinstance(series.dtype, pd.CategoricalDtype) else text
 
@@ -72,9 +78,27 @@ def as_text(cells: pa.Array, gaps: Sequence[str] = GAPS) -> pa.Array:
 def as_categories(cells: pa.Array, known: Sequence[str] | None = None, gaps: Sequence[str] = BLANKS) -> Column:
     """Codes into the sorted categories, or into `known`, where anything new counts as a gap."""
     text = as_text(cells, gaps)
-    names = sorted(pc.unique(text.drop_null()).to_pylist()) if known is None else known
-    codes = pc.index_in(text, pa.array(names, pa.large_string()))
-    return Column(_floats(codes), names)
+    found = sorted(pc.unique(text.drop_null()).to_pylist())
+    codes = _floats(pc.index_in(text, pa.array(found, pa.large_string())))
+    if known is None:
+        return Column(codes, found)
+    code_of = {key: code for keys in (map(_meaning, known), known) for code, key in enumerate(keys)}
+    recoded = [code_of.get(name, code_of.get(_meaning(name), np.nan)) for name in found]
+    return Column(np.array([*recoded, np.nan])[np.nan_to_num(codes, nan=-1).astype(int)], known)
+
+
+def _meaning(text: str) -> float | str:
+    """The same for TRUE, 1 and 1.0, between which a column changes with the way it was read."""
+    try:
+        return float(_FLAGS.get(text.lower(), text))
+    except ValueError:
+        return text
+
+
+def without(numbers: Floats, missing: Sequence[str]) -> Floats:
+    """NaN in place of the numbers that stand for a gap, however the file spells them."""
+    codes = [code for code in map(_meaning, missing) if isinstance(code, float)]
+    return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
 
 
 def read_numbers(text: pa.Array, decimal: str) -> Floats:
@@ -91,6 +115,7 @@ def decimal_evidence(cells: pa.Array) -> tuple[int, int]:
     """How many cells are numbers only with a decimal point, and how many only with a decimal comma."""
     text = as_text(cells)
     point, comma = (~np.isnan(read_numbers(text, mark)) for mark in ".,")
+    comma &= _floats(pc.match_substring_regex(text, r"^[$£¥][1-9]\d{0,2},\d{3}$")) != 1
     return int((point & ~comma).sum()), int((comma & ~point).sum())
 
 
@@ -115,11 +140,13 @@ def type_column(
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             pass
     text = as_text(cells, (*GAPS_AMONG_NUMBERS, *missing))
+    for flag, digit in _FLAGS.items() if numeric else ():
+        text = pc.replace_substring_regex(text, f"(?i)^{flag}$", digit)
     numbers = _numbers_by_likelier_mark(text, name, decimal, lines)
     stray = np.isnan(numbers) & text.is_valid().to_numpy(zero_copy_only=False)
     if not stray.any():
-        return Column(numbers)
-    if numeric or _mostly_numbers(numbers, int(stray.sum())):
+        return Column(without(numbers, missing))
+    if numeric or _mostly_numbers(numbers, text.filter(stray)):
         first = int(stray.argmax())
         raise CellError(
             f"Column {name!r} is mostly numbers, but {_row(first, lines)}",
@@ -148,11 +175,12 @@ def _numbers_by_likelier_mark(text: pa.Array, name: str, decimal: str | None, li
     return comma if decimal == "," else point
 
 
-def _mostly_numbers(numbers: Floats, strays: int) -> bool:
+def _mostly_numbers(numbers: Floats, strays: pa.Array) -> bool:
     """False for a scale such as 2, 3, 4, 'more', where the text is one of a few common answers."""
     found = numbers[~np.isnan(numbers)]
-    few_answers = len(np.unique(found)) <= 10 and strays >= max(3, 0.05 * len(found))
-    return len(found) > strays and not few_answers
+    if len(np.unique(found)) <= 10:
+        return len(strays) < min(len(found), max(3, 0.05 * len(found)))
+    return len(found) > len(strays) or len(pc.unique(strays)) <= 2
 
 
 def _floats(cells: pa.Array) -> Floats:

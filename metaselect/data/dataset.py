@@ -11,9 +11,10 @@ import pandas as pd
 
 from metaselect import limits
 from metaselect.arrays import Ints
-from metaselect.data.cells import spell
+from metaselect.data import identifiers
+from metaselect.data.cells import Column, spell
 from metaselect.data.table import Table, row_ranks
-from metaselect.errors import InputError, counted
+from metaselect.errors import InputError, counted, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +94,19 @@ class Dataset:
         return np.bincount(self.labels, minlength=len(self.classes))
 
     def all_notes(self) -> list[str]:
-        """The notes, and what becomes of gaps."""
-        gaps = int(np.isnan(self.table.values).sum())
-        filled = f"Filled {counted(gaps, 'gap')}: with the column's median, or as a category of their own."
-        return [*self.notes, filled] if gaps else list(self.notes)
+        """The notes, what becomes of gaps, and identifiers that the caller kept."""
+        notes, table = list(self.notes), self.table
+        if gaps := int(np.isnan(table.values).sum()):
+            notes.append(f"Filled {counted(gaps, 'gap')}: with the column's median, or as a category of their own.")
+        kept = [
+            name
+            for j, name in enumerate(table.columns)
+            if identifiers.by_name(name, j)
+            or identifiers.by_content(Column(table.values[:, j], table.categories.get(j)))
+        ]
+        if kept:
+            notes.append(f"Used {listing(kept)} as given, though an identifier like that can fake separability.")
+        return notes
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))
@@ -130,7 +140,8 @@ class Dataset:
 
 def to_codes(values: Any, name: str, rows: int) -> tuple[Ints, list[Any]]:
     """Codes into the sorted distinct values, with -1 for a gap."""
-    if isinstance(values, list | tuple):
+    if isinstance(values, list | tuple) or (isinstance(values, pd.Series) and not isinstance(values.dtype, np.dtype)):
+        # Neither mixed labels nor nullable integers survive a plain conversion.
         values = np.array(values, dtype=object)
     column = np.asarray(values)
     if column.ndim == 2 and column.shape[1] == 1:

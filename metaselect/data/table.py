@@ -36,7 +36,7 @@ class Table:
         if like is not None:
             X, names = _in_fitted_order(X, names, like), list(like.columns)
         kinds = {dtype.kind for dtype in set(X.dtypes)} if named else {X.dtype.kind}
-        if kinds <= set("fiub") and not (like and like.categories):
+        if kinds <= set("fiub") and (like is None or not like.categories):
             numbers = X.to_numpy(dtype=np.float64, na_value=np.nan) if named else X
             table = cls(np.ascontiguousarray(numbers, dtype=np.float64), names)
         else:

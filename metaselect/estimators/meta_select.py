@@ -43,12 +43,13 @@ class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows of one group stay together while the choice is made."""
-        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
-        check_classification_targets(y[pd.notna(y)] if y.dtype == object else y)
+        X, y = self._checked(X, reset=True), y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+        if y.dtype.kind == "f":
+            check_classification_targets(y[pd.notna(y)])
         dataset, seed = Dataset.of(X, y, groups).in_canonical_order(), self.random_state or 0
         options = {"aim": self.aim, "knowledge": self.knowledge, "meta_learner": self.meta_learner}
         self.recommendation_ = recommend(dataset, budget=self.budget, seed=seed, **options)
-        self.best_, self.classes_ = self.recommendation_.best, np.array(dataset.classes, dtype=y.dtype)
+        self.best_, self.classes_ = self.recommendation_.best, pd.Index(dataset.classes).to_numpy()
         self._schema = dataset.table.take([])
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Its limit is part of the recipe.
             self.estimator_ = self._trained(dataset.table, dataset.labels)

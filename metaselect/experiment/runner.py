@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from metaselect.data.load import load
-from metaselect.errors import InputError, writing
+from metaselect.errors import InputError, describe, writing
 from metaselect.execution import Executor, Progress, no_progress
 from metaselect.execution.cache import Cache
 from metaselect.execution.parallel import ParallelExecutor, workers
@@ -76,6 +76,9 @@ def _load(experiment: Experiment, progress: Progress) -> tuple[list[Source], lis
             sources.append(Source(replace(load(origin.source, **origin.options), name=origin.name), origin.family))
         except InputError as error:
             faults[origin.name] = error
+        except Exception as error:  # A library that trips over one odd file must not cost the other hundred.
+            faults[origin.name] = InputError(f"{origin.source}: {describe(error)}")
+            faults[origin.name].__cause__ = InputError(f"Its reader raised {type(error).__name__}.")
         progress("Reading", done, len(experiment.origins))
     if faults and not sources:
         raise InputError("\n".join(map(str, list(faults.values())[:10])))

@@ -15,7 +15,7 @@ from metaselect.data import splitting, stored
 from metaselect.data.bags import bag_dataset
 from metaselect.data.dataset import Dataset
 from metaselect.data.table import unique_names
-from metaselect.errors import InputError
+from metaselect.errors import InputError, check_seed
 from metaselect.execution import Executor, Progress, no_progress
 from metaselect.execution.task import Task
 from metaselect.geometry.problem import Metric
@@ -163,6 +163,7 @@ def rank_transformations(
     disagree on the label, `positive` names the class that a bag has if any of its rows does. `classifiers=[]`
     skips the 1-NN and 3-NN errors, which do not affect the order.
     """
+    check_seed(seed)
     catalogue, dataset = installed(), bag_dataset(X, y, bags, positive)
     wanted = CLASSIFIERS if classifiers is None else list(classifiers)
     design = Design(

@@ -98,6 +98,34 @@ def test_a_file_without_a_header_keeps_its_first_row(row):
     assert dataset.X.to_numpy().tolist() == [[1.5, 2.5]] * 10
 
 
+@pytest.mark.parametrize("header", ["2019,2020,2021,status", "400.5,410.5,420.5,kind", "0,1,2,3"])
+@pytest.mark.parametrize("labels", ["01", "ny"])
+def test_a_header_of_numbers_is_a_header(header, labels):
+    rows = np.random.default_rng(0).normal(size=(40, 3)).round(3)
+    dataset = load(f"{header}\n" + "".join(f"{a},{b},{c},{labels[k % 2]}\n" for k, (a, b, c) in enumerate(rows)))
+    assert (dataset.X.to_numpy().tolist(), dataset.class_names) == (rows.tolist(), list(labels))
+
+
+def test_gaps_among_numbers_however_they_are_spelt():
+    dataset = load("a,class\n-999.0,0\n2.0,1\n3.0,N/A\n4.0,null\n5.0,-1.0\n", missing=["-999", "-1"])
+    np.testing.assert_array_equal(dataset.X["a"], [np.nan, 2])
+
+
+def test_dollar_amounts_and_apostrophes():
+    dataset = load('pay,word,class\n"$83,745",a,x\n"$1,200",b,y\n')
+    assert dataset.X["pay"].tolist() == [83745, 1200]
+    assert len(load("word,class\n'tis,x\n'a',y\nb,x\n")) == 3
+
+
+def test_parquet_with_long_ids_and_lists():
+    frame = CLEAN.assign(patient=2**60 + np.arange(18) // 2, tags=[[1, 2]] * 18)
+    assert len(load(frame.to_parquet(), group="patient", ignore="tags").group_names) == 9
+
+
+def test_an_identifier_passed_in_python_is_pointed_out():
+    assert "'id'" in metaselect.profile(CLEAN[["count"]].assign(id=range(18)), CLEAN["class"]).notes[0]
+
+
 def test_sparse_arff():
     head = "@relation r\n@attribute Y {n,p}\n@attribute a real\n@attribute b real\n@data\n"
     dataset = load(head + "{0 p,2 3}\n{1 2}\n")
@@ -135,6 +163,8 @@ def test_identifiers_are_left_out_and_amounts_pointed_out():
         (CSV.replace("mild", "Mild", 1), r"'mild' and 'Mild' \(row 4\) differ only in case"),
         (CSV.replace("mild", "mild.", 2), r"'mild' and 'mild.' \(row 4\) differ only"),
         (CSV + CSV, "row 20 holds 'größe'|Row 20 repeats the header"),
+        ("a,class\n" + "".join(f"{k}.5,x\n#DIV/0!,y\n#DIV/0!,x\n" for k in range(20)), "row 3 holds '#DIV/0!'"),
+        ("a,class\n1,1.1\n2,1.10\n3,2.0\n", "'1.1' and '1.10' are the same number"),
         ("a,class\n1,x\n2,x\n", "only one class"),
         ("a,price\n" + "".join(f"1,{k}.5\n" for k in range(50)), "'price' looks continuous"),
         ("a;class\n1.234;x\n2.500;y\n", "could be 1.234 or 1234"),

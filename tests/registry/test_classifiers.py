@@ -1,4 +1,7 @@
+from itertools import permutations
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.naive_bayes import GaussianNB
@@ -55,6 +58,16 @@ def test_a_new_category_and_reordered_columns_are_taken_in_stride():
     model = build_classifier("logistic").fit(frame, y)
     assert (model.predict(frame[frame.columns[::-1]]) == model.predict(frame)).all()
     assert (model.predict(frame.assign(colour="pink")) == model.predict(frame.assign(colour=None))).all()
+
+
+FLAGS = [pd.Series([True, False] * 10), pd.Series([True, False] * 9 + [None, False]), pd.Series(["TRUE", "FALSE"] * 10)]
+CODES = [pd.Series([10**11 + 3, 2] * 10, dtype=dtype) for dtype in (int, float, "category")]
+
+
+@pytest.mark.parametrize(("fitted", "given"), [*permutations(FLAGS, 2), *permutations(CODES, 2)])
+def test_a_column_means_the_same_whatever_type_pandas_gave_it(fitted, given):
+    model = build_classifier("logistic").fit(fitted.to_frame(), ["yes", "no"] * 10)
+    assert model.predict(given.to_frame())[:2].tolist() == ["yes", "no"]
 
 
 @pytest.mark.parametrize("name", ["svm", "random_forest", "boosting", "mlp", "lda", "logistic", "knn"])

@@ -8,7 +8,7 @@ from helpers import blobs, messy, write_spec
 from metaselect import recommend
 from metaselect.studies import recommendation
 from metaselect.studies.recommendation import verification
-from metaselect.studies.recommendation.race import Belief, Race
+from metaselect.studies.recommendation.race import Belief, Race, Weighting
 from metaselect.studies.validation import Validation
 
 LINEAR = {"logistic", "logistic_smooth", "logistic_balanced", "lda"}
@@ -47,6 +47,13 @@ def test_always_the_largest_class_is_not_passed_off_as_good():
     assert balanced.ranking["cv_balanced_error"][0] < 0.4
 
 
+@pytest.mark.parametrize("seed", [0, 3, 6])
+def test_a_class_too_rare_to_be_in_every_fold_does_not_make_noise_look_learnable(seed):
+    X, y = np.random.default_rng(seed).normal(size=(200, 4)), np.arange(200) < 4
+    assert recommend(X, y, aim="balanced_accuracy").interval[1] > 0.5
+    assert not (recommend(X, y).ranking["cv_balanced_error"] < 0.05).any()
+
+
 @pytest.mark.parametrize("jitter", [0, 0.01])
 def test_neither_copies_nor_groups_make_noise_look_learnable(jitter):
     rng, patient = np.random.default_rng(0), np.arange(400) // 4
@@ -78,10 +85,10 @@ def test_evidence_overturns_the_forecast_and_losers_and_failures_stop_early():
     rng, fold = np.random.default_rng(0), np.arange(2000) % 5
     wrong = rng.random((4, 2000)) < np.array([[0.3], [0.1], [0.45], [0]])
     prior = Belief(np.array([0.4, 0.45, 0.45, 0.3]), 0.01 * np.eye(4))
-    race = Race(prior, np.ones(4), fold, np.arange(2000), np.ones(2000))
+    race = Race(prior, np.ones(4), fold, np.arange(2000), Weighting(np.ones(2000), np.zeros(2000, dtype=int)))
     race.run(lambda k, number: None if k == 3 else wrong[k, fold == number], lambda: np.ones(4, dtype=bool))
     assert race.leader == 1 and race.done[1] == 5 and race.done[2] < 3 and not race.running[3]
-    assert race.errors(race.weights)[1] == pytest.approx(wrong[1].mean())
+    assert race.errors(race.weighting)[1] == pytest.approx(wrong[1].mean())
 
 
 def test_any_selection_result_with_ones_own_plugin_serves_as_knowledge(command):

@@ -49,10 +49,11 @@ def split_rows(text: str, separator: str, quote: str = '"') -> Iterator[list[str
 
 
 def _quote(head: str, separator: str) -> str:
-    """Single quotes count only if they enclose a cell and no cell starts with a double one."""
+    """Single quotes count only if they enclose a cell, none is left open, and no cell starts with a double one."""
     mark = re.escape(separator)
     encloses = re.search(rf"(?m)(?:^|{mark}) *'[^'\n]*' *(?:{mark}|\r?$)", head)
-    return "'" if encloses and not re.search(rf'(?m)(?:^|{mark}) *"', head) else '"'
+    rival = re.search(rf"(?m)(?:^|{mark}) *(?:\"|'[^'\n]*\n)", head)
+    return "'" if encloses and not rival else '"'
 
 
 def _fitness(head: str, separator: str) -> float:

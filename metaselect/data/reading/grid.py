@@ -34,6 +34,8 @@ def read_grid(rows: Iterable[list[str]], options: Options, about_rows: int = 0) 
     columns, lines = to_columns(layout.without_footer(chain(head[has_header:], numbered), notes), len(names))
     # Spreadsheets leave empty columns at both sides of a table.
     used = [j for j, name in enumerate(names) if name or any(map(str.strip, columns[j].unique()[:20].to_pylist()))]
+    if has_header and options.header is None and sum(map(layout.looks_numeric, first)) > len(first) / 2:
+        notes.append(f"Took row {head[0][0]} for the header, although it is mostly numbers (override: header).")
     if not has_header and options.header is None:
         notes.append(f"Found no header; the columns are called x1 to x{len(used)} (override: header).")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from metaselect.data.cells import BLANKS, as_categories, read_numbers
+from metaselect.data.cells import BLANKS, GAPS, as_categories, read_numbers, without
 from metaselect.data.dataset import continuous_target
 from metaselect.data.reading.sheet import Options, Sheet
 from metaselect.errors import InputError
@@ -22,22 +22,35 @@ def read_names(cells: pa.Array, gaps: Sequence[str]) -> NDArray[np.object_]:
 
 
 def read_labels(sheet: Sheet, position: int, name: str, options: Options) -> NDArray[np.object_]:
-    """Each row's class, or None. 'None' and 'NA' are classes, except that 'NA' among numbers is R's gap."""
+    """Each row's class, or None. 'None' and 'NA' are classes, except that 'NA' among numbers is a gap."""
     codes, names = as_categories(sheet.columns[position], gaps=(*BLANKS, *map(str, options.missing)))
     assert names is not None
     if options.exact_labels:
         return _spread(names, codes)
     numbers = read_numbers(pa.array(names, pa.string()), "," if (options.decimal or sheet.decimal) == "," else ".")
     words = [text for text, number in zip(names, numbers, strict=True) if np.isnan(number)]
-    if len(names) - len(words) >= 2 and set(words) <= {"NA"}:
+    if len(names) - len(words) >= 2 and {word.lower() for word in words} <= set(GAPS):
+        numbers = without(numbers, list(map(str, options.missing)))
         if np.isinf(numbers).any():
             raise InputError(f"The target {name!r} holds an infinite value. Correct it or leave the cell empty.")
         if len(names) > max(20, len(codes) / 2):
             raise continuous_target(name, len(names), len(codes))
+        _check_distinct(names, numbers, name)
         return _spread([None if np.isnan(x) else int(x) if x.is_integer() else x for x in numbers.tolist()], codes)
     labels = _spread(names, codes)
     _check_spelling(labels, sheet, name)
     return labels
+
+
+def _check_distinct(labels: Sequence[str], numbers: NDArray[np.float64], name: str) -> None:
+    """1 and 1.0 are one class, but 1.1 and 1.10 may be two."""
+    seen: dict[float, str] = {}
+    for label, number in zip(labels, numbers.tolist(), strict=True):
+        if number % 1 > 0 and seen.setdefault(number, label) != label:
+            raise InputError(
+                f"In {name!r}, the labels {seen[number]!r} and {label!r} are the same number. "
+                "Spell them alike, or set 'exact_labels' if they are two classes."
+            )
 
 
 def _spread(names: Sequence[object], codes: NDArray[np.float64]) -> NDArray[np.object_]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from metaselect.data.cells import GAPS_AMONG_NUMBERS, tidy
 from metaselect.errors import counted
@@ -59,10 +60,13 @@ def is_header(first: list[str], body: list[list[str]]) -> bool:
     signs = Counter(_sign(cells[j], [row[j].strip() for row in body if j < len(row)]) for j in judged)
     if signs["target's name"]:
         return True
+    words, numbers = signs["above numbers"] + signs["fresh"], signs["number"] + signs["odd number"]
     if _numbers_columns(cells):
         return not signs["recurs"] and cells not in [[cell.strip() for cell in row] for row in body]
-    if signs["number"] > signs["above numbers"]:  # Some columns may be named by years or wavelengths.
-        return not signs["recurs"] and signs["above numbers"] > 0 and signs["above numbers"] + signs["fresh"] > 1
+    if numbers > signs["above numbers"]:  # Columns may be named by years or wavelengths, which then rise.
+        rises = _rises(cells) and not any(map(_rises, body[:20]))
+        named = (rises and words > 0 and numbers > 2) or (_rises(cells) and signs["odd number"] > signs["number"])
+        return not signs["recurs"] and (named or (signs["above numbers"] > 0 and words > 1))
     return bool(signs["above numbers"]) or signs["fresh"] > signs["recurs"] or not signs["recurs"]
 
 
@@ -74,10 +78,23 @@ def _sign(cell: str, column: list[str]) -> str | None:
     if len(cell) > 1 and cell.lower() in TARGET_NAMES and below.count(cell) < 2:
         return "target's name"
     if sum(map(looks_numeric, below)) > len(below) / 2:
-        return "number" if looks_numeric(cell) else "above numbers"
+        if not looks_numeric(cell):
+            return "above numbers"
+        # A whole number above fractions, or one with more digits than any below.
+        is_odd = cell.isdecimal() and sum(value.lstrip("-").isdecimal() for value in below) < len(below) / 50
+        return "odd number" if is_odd or _digits(cell) > max(map(_digits, below)) else "number"
     if len(set(below)) <= len(below) / 2 and below.count(cell) != 1:
         return "recurs" if cell in below else "fresh"
     return None
+
+
+def _digits(number: str) -> int:
+    return len(re.split(r"[.,]", number.lstrip("-+"))[0])
+
+
+def _rises(row: list[str]) -> bool:
+    numbers = [float(cell.replace(",", ".")) for cell in row if re.fullmatch(r"\s*\d+(?:[.,]\d+)?\s*", cell)]
+    return len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
 
 
 def _numbers_columns(cells: list[str]) -> bool:

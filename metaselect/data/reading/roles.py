@@ -1,11 +1,11 @@
 """Which column is the target, which are identifiers, and which are features."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
+from metaselect.data import identifiers
 from metaselect.data.bags import as_bagged
 from metaselect.data.cells import BLANKS, GAPS, Column, as_categories, type_column
 from metaselect.data.dataset import Dataset
@@ -14,11 +14,6 @@ from metaselect.data.reading.layout import TARGET_NAMES
 from metaselect.data.reading.sheet import Options, Sheet
 from metaselect.data.table import Table, find_column, unique_names
 from metaselect.errors import InputError, counted, listing
-
-FEWEST_ROWS_TO_JUDGE = 10
-NEAR_UNIQUE = 0.8
-_IDENTIFIER = re.compile(r"(?i:(?:^|[\s_.-])(?:id|uuid|guid)$|^id[\s_.-]|^row[\s_.]?(?:names?|id|number)$)|[a-z]I[Dd]$")
-_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 
 def to_dataset(sheet: Sheet, options: Options) -> Dataset:
@@ -90,10 +85,10 @@ def _features(
     features: dict[str, Column] = {}
     dropped: dict[str, list[str]] = {}
     for j in candidates:
-        reason = None if j in kept else _identifier_by_name(sheet.names[j], j)
+        reason = None if j in kept else identifiers.by_name(sheet.names[j], j)
         if reason is None:
             column = _typed(sheet, sheet.columns[j], names[j], j in categorical, options)
-            reason = None if j in kept else _identifier_by_content(column)
+            reason = None if j in kept else identifiers.by_content(column)
         if reason is None:
             features[names[j]] = column
         else:
@@ -101,7 +96,7 @@ def _features(
     notes += [f"Left out {listing(columns)}: {reason} (override: keep)." for reason, columns in dropped.items()]
     if not features:
         raise InputError(" ".join(["No feature column is left.", *notes]))
-    if suspects := [name for name, column in features.items() if _near_unique_integers(column)]:
+    if suspects := [name for name, column in features.items() if identifiers.is_doubtful(column)]:
         notes.append(f"Kept {listing(suspects)}: whole numbers that nearly all differ. Ignore any that is an id.")
     if mixed := [name for name, column in features.items() if _differs_in_case(column)]:
         notes.append(f"In {listing(mixed)}, values that differ only in case count as different categories.")
@@ -117,29 +112,6 @@ def _typed(sheet: Sheet, cells: pa.Array, name: str, categorical: bool, options:
     return type_column(cells, name, decimal=options.decimal or sheet.decimal, missing=missing, lines=sheet.lines)
 
 
-def _identifier_by_name(name: str, position: int) -> str | None:
-    if _IDENTIFIER.search(name):
-        return "named as an identifier"
-    return "an index without a name" if position == 0 and _UNNAMED.fullmatch(name) else None
-
-
-def _identifier_by_content(column: Column) -> str | None:
-    values = column.values
-    if len(values) < FEWEST_ROWS_TO_JUDGE:
-        return None
-    if column.categories is not None:
-        return "text that differs in nearly every row" if len(column.categories) >= NEAR_UNIQUE * len(values) else None
-    counts_rows = values.max() - values.min() == len(values) - 1 and (np.diff(np.sort(values)) == 1).all()
-    return "a row counter" if counts_rows else None
-
-
 def _differs_in_case(column: Column) -> bool:
     names = column.categories or ()
     return len(set(map(str.casefold, names))) < len(names)
-
-
-def _near_unique_integers(column: Column) -> bool:
-    values = column.values
-    if column.categories is not None or len(values) < FEWEST_ROWS_TO_JUDGE or values[0] % 1 or (values % 1).any():
-        return False
-    return len(np.unique(values)) >= NEAR_UNIQUE * len(values)

@@ -32,6 +32,8 @@ class Options:
     exact_labels: bool = False
 
     def __post_init__(self) -> None:
+        if self.sheet is not None:
+            object.__setattr__(self, "sheet", str(self.sheet))
         for key in ("ignore", "keep", "categorical", "missing"):
             if isinstance(getattr(self, key), str | int):
                 object.__setattr__(self, key, [getattr(self, key)])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metaselect.data.dataset import Dataset
-from metaselect.errors import suggestion
+from metaselect.errors import check_seed, suggestion
 from metaselect.execution import Progress, no_progress
 from metaselect.geometry.problem import Metric
 from metaselect.geometry.threads import no_library_threads
@@ -163,6 +163,7 @@ def profile(
     22 standard ones and their four raw forms. With `groups`, a row's neighbours come from other groups only. A table
     of more than `max_rows` is measured on samples; None asks for exact values at any size.
     """
+    check_seed(seed)
     dataset, choices = Dataset.of(X, y, groups), installed().choose_all(Measure, measures)
     readings: list[Reading] = []
     with no_library_threads():

@@ -11,7 +11,7 @@ import pandas as pd
 from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
 from metaselect.data.encoding import encoded_width
-from metaselect.errors import InputError
+from metaselect.errors import InputError, check_seed
 from metaselect.execution import Progress, no_progress
 from metaselect.execution.task import perform
 from metaselect.geometry.threads import no_library_threads
@@ -53,6 +53,7 @@ def recommend(
         raise InputError(f"The aim must be 'accuracy' or 'balanced_accuracy', not {aim!r}.")
     if budget is not None and not budget >= 0:
         raise InputError(f"The budget is a number of seconds, 0 or more, not {budget}.")
+    check_seed(seed)
     deadline = time.monotonic() + budget if budget else None
     catalogue, known = installed(), open_knowledge(knowledge)
     classifiers = sorted(catalogue.choose_all(Classifier, known.recipe["classifiers"]), key=lambda each: each.label)

@@ -66,7 +66,7 @@ class Forecaster:
     def _means(self, complexity: pd.DataFrame) -> Floats:
         return self._combined(self._scores(self._models, complexity[self.complexity.columns]))
 
-    def belief(self, measures: pd.Series, rows: int) -> Belief:
+    def belief(self, measures: pd.Series, rows: float) -> Belief:
         others = self._family.max()
         doubt = DOUBT_OF_LEVEL**2 + DOUBT_OF_ORDER**2 * np.eye(len(self._covariance))
         covariance = (others * _luck(rows) * self._covariance + doubt / (others + 1)) / (others + 1)

@@ -29,12 +29,28 @@ class Belief(NamedTuple):
         return self.mean - self.mean[leader], np.sqrt(np.maximum(variance, 1e-12))
 
 
-class Race:
-    """`fold`, `unit` and `weights` have an entry per row; `costs` are each classifier's forecast seconds per fold."""
+class Weighting(NamedTuple):
+    """How much each row counts. A stratum keeps its total weight, however few of its rows have been tested."""
 
-    def __init__(self, prior: Belief, costs: Floats, fold: Ints, unit: Ints, weights: Floats) -> None:
+    weights: Floats
+    strata: Ints
+
+    @property
+    def effective_rows(self) -> float:
+        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+
+    def shares(self, tested: Bools) -> Floats:
+        """Each tested row's share of the error. They sum to less than 1 while a stratum has none."""
+        whole, seen = (np.bincount(self.strata, self.weights * mask) for mask in (1 / self.weights.sum(), tested))
+        return self.weights * tested * (whole / np.where(seen > 0, seen, 1))[self.strata]
+
+
+class Race:
+    """`fold` and `unit` have an entry per row; `costs` are each classifier's forecast seconds per fold."""
+
+    def __init__(self, prior: Belief, costs: Floats, fold: Ints, unit: Ints, weighting: Weighting) -> None:
         self.prior = self.belief = prior
-        self.costs, self.fold, self.unit, self.weights = costs, fold, unit, weights
+        self.costs, self.fold, self.unit, self.weighting = costs, fold, unit, weighting
         self.folds = int(fold.max()) + 1
         self.done = np.zeros(len(costs), dtype=np.int64)
         """How many folds each classifier has been tested on."""
@@ -73,19 +89,21 @@ class Race:
             return leader
         return challenger if worth.any() else None
 
-    def _shares(self, weights: Floats) -> Floats:
-        """For each classifier, the weight of each row among those it was tested on."""
-        seen = weights * (self.fold < self.done[:, None])
-        return seen / np.maximum(seen.sum(axis=1, keepdims=True), 1e-300)
+    def _shares(self, weighting: Weighting) -> Floats:
+        return np.array([weighting.shares(self.fold < done) for done in self.done])
 
-    def errors(self, weights: Floats) -> Floats:
-        """Each classifier's error so far, or NaN."""
-        return np.where(self.done > 0, (self._shares(weights) * self.wrong).sum(axis=1), np.nan)
+    def errors(self, weighting: Weighting) -> Floats:
+        """Each classifier's error so far, or NaN while a stratum is untested."""
+        shares = self._shares(weighting)
+        return np.where(shares.sum(axis=1) > 1 - 1e-9, (shares * self.wrong).sum(axis=1), np.nan)
 
     def _updated(self) -> Belief:
         tested = self.done > 0
-        shares, errors = self._shares(self.weights)[tested], self.errors(self.weights)[tested]
-        one_row = (shares**2).sum(axis=1)
+        shares, strata = self._shares(self.weighting)[tested], self.weighting.strata.max() + 1
+        # An untested class counts as guessed, with the doubt of a single row.
+        untested = np.maximum(1 - shares.sum(axis=1), 0)
+        errors = (shares * self.wrong[tested]).sum(axis=1) + untested * (1 - 1 / strata)
+        one_row = (shares**2).sum(axis=1) + untested / strata
         slope = 1 / (2 * np.sqrt(errors * (1 - errors) + one_row))
         # Classifiers that err on the same rows share their luck, so their difference is known better than either.
         luck = np.array([np.bincount(self.unit, row) for row in shares * (self.wrong[tested] - errors[:, None])])

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metaselect.data.dataset import Dataset
+from metaselect.data.table import Table
 from metaselect.registry import installed
 from metaselect.registry.components import Measure
 from metaselect.studies.knowledge import percentiles
@@ -34,7 +35,9 @@ class Recommendation(Result):
         failures: Sequence[Failure],
     ) -> None:
         self.measures, self.aim, self._forecaster = measures, verification.aim, forecaster
-        self.dataset = replace(dataset, table=dataset.table.take([]), group_names=range(len(dataset.group_names)))
+        self.dataset = replace(
+            dataset, table=Table(np.empty((0, 0)), dataset.table.columns), group_names=range(len(dataset.group_names))
+        )
         """Without its feature values and group names, which a saved model must not carry around."""
         self._race, self._weights, self._seed = verification.race, verification.weights, verification.seed
         self._choice = verification.classifiers[self._race.leader]
@@ -66,7 +69,7 @@ class Recommendation(Result):
         race, weights = self._race, self._weights
         (mean, covariance), (gap, spread) = race.belief, race.belief.behind(race.leader)
         # The interval is for a test on as many new rows, of whose luck the belief holds about half already.
-        luck = (race.weights**2).sum() / race.weights.sum() ** 2 / 4
+        luck = 1 / race.weighting.effective_rows / 4
         reach = NINETY_PERCENT * np.sqrt(np.diag(covariance) + luck / 2)
         table = pd.DataFrame(
             {

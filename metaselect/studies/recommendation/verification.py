@@ -15,7 +15,7 @@ from metaselect.execution import Progress
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape
 from metaselect.studies.recommendation.forecast import Forecaster
-from metaselect.studies.recommendation.race import Race
+from metaselect.studies.recommendation.race import Race, Weighting
 from metaselect.studies.validation import Validation
 
 FOLDS = 5
@@ -42,8 +42,14 @@ class Verification:
         self.dataset, self.classifiers, self.aim, self.seed = dataset, classifiers, aim, seed
         self.is_unfamiliar, self._validation = is_unfamiliar, Validation(dataset, FOLDS, seed)
         balanced = 1 / dataset.counts[dataset.labels]
-        self.weights = {"accuracy": balanced * counts[dataset.labels], "balanced_accuracy": balanced}
-        self._caution, prior = WHEN_UNFAMILIAR if is_unfamiliar else 1, forecaster.belief(measures, len(dataset))
+        self.weights = {
+            "accuracy": Weighting(balanced * counts[dataset.labels], np.zeros_like(dataset.labels)),
+            "balanced_accuracy": Weighting(balanced, dataset.labels),
+        }
+        self._caution, prior = (
+            WHEN_UNFAMILIAR if is_unfamiliar else 1,
+            forecaster.belief(measures, self.weights[aim].effective_rows),
+        )
         self.race = Race(
             prior._replace(covariance=prior.covariance * self._caution**2),
             forecaster.costs(Shape(len(dataset), len(dataset.table.columns), len(counts))),
