@@ -19,6 +19,7 @@ from metaselect.data.bags import Bags
 from metaselect.data.table import Table
 from metaselect.errors import InputError, describe, suggestion
 from metaselect.geometry.problem import Problem
+from metaselect.geometry.threads import no_library_threads
 from metaselect.registry import installed
 from metaselect.registry.catalogue import BY_HAND
 from metaselect.registry.choice import Choice
@@ -59,7 +60,7 @@ def faults(choice: Choice[Any]) -> list[str]:
         return [f"It needs the parameters {missing}. Give them defaults, or pass them to metaselect.testing.check."]
     examples, use = _KINDS[choice.component.kind]
     found: dict[str, str] = {}
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), no_library_threads():
         for table, inputs in examples(choice):
             for fault, remedy in _faults_on(choice, use, inputs):
                 found.setdefault(fault, f"{fault} on {table}. {remedy}")

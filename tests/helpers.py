@@ -1,9 +1,10 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +82,12 @@ def is_listening(port):
 @contextmanager
 def started(arguments, **environment):
     """A process in a group of its own, all of which is killed at the end."""
-    process = subprocess.Popen(list(map(str, arguments)), env=os.environ | environment, start_new_session=True)
+    process = subprocess.Popen(
+        list(map(str, arguments)),
+        env=os.environ | environment,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Background jobs inherit ignoring it.
+    )
     try:
         yield process
     finally:
@@ -89,7 +95,8 @@ def started(arguments, **environment):
 
 
 def kill(process):
-    subprocess.run(["kill", "-KILL", "--", f"-{process.pid}"], capture_output=True)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
 

@@ -25,7 +25,7 @@ class _Vocabulary(BagTransformer):
         luck = np.random.default_rng(self.random_state or 0).random(len(bags.members))
         turn = np.arange(len(luck)) - bags.starts[bags.owner]
         chosen = np.lexsort((luck, bags.owner))[np.lexsort((luck, turn))[:MOST_MEMBERS]]
-        rows = self.encoding_(bags.members.take(chosen))
+        rows = self.encoding_(bags.members.take(chosen)) + 0.0  # -0.0 has other bytes
         return rows[list({row.tobytes(): k for k, row in enumerate(rows)}.values())]
 
     def _centres(self, rows: NDArray) -> NDArray:
