@@ -66,6 +66,7 @@ def seconds(name: str, size: str, limit: str) -> float:
         start = time.perf_counter()
         call(*arguments)
         times.append(time.perf_counter() - start)
+        signal.alarm(0)
     return min(times)
 
 

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,9 @@ def pymfe(X, y, features="all") -> dict:
     with warnings.catch_warnings(action="ignore"):
         extractor = MFE(groups=["complexity"], features=features, summary=["mean"], random_state=0)
         extractor.fit(pd.get_dummies(pd.DataFrame(X)).to_numpy(float), np.asarray(y))
-        return dict(zip(*extractor.extract(), strict=True))
+        values = dict(zip(*extractor.extract(), strict=True))
+    assert not np.isnan(values.get("n1", 0)), "pymfe turns its failures into NaN"
+    return values
 
 
 def problexity(X, y) -> list:
@@ -43,8 +45,8 @@ def rank_ten(frame: pd.DataFrame) -> list[str]:
     return sorted(measured, key=lambda name: measured[name]["n1"])
 
 
-def selection_experiment(samples) -> int:
-    """The nine measures and five classifiers on the 752 problems, serially. It leaves out the meta-learners."""
+def selection_experiment(samples) -> None:
+    """The nine measures and five classifiers on every fourth of the 752 problems, serially."""
     from sklearn.cluster import KMeans
     from sklearn.linear_model import LogisticRegression, RidgeClassifier
     from sklearn.model_selection import KFold, cross_val_score
@@ -56,11 +58,13 @@ def selection_experiment(samples) -> int:
 
     rbf_network = make_pipeline(KMeans(4, n_init=1), LogisticRegression())
     models = [KNeighborsClassifier(1), GaussianNB(), RidgeClassifier(), rbf_network, DecisionTreeClassifier()]
-    done = 0
+    number = count()
     for name in ("abalone", "iris", "letter", "pima", "yeast"):
         frame = pd.read_csv(samples / f"{name}.csv.gz")
         X, y = pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float), frame.iloc[:, -1].to_numpy()
         for pair in combinations(np.unique(y), 2):
+            if next(number) % 4:
+                continue
             rows = np.isin(y, pair)
             scaled, labels = MinMaxScaler().fit_transform(X[rows]), y[rows] == pair[0]
             pymfe(scaled, labels, ["f1", "f2", "f3", "l2", "l3", "n2", "n3", "n4", "t2"])
@@ -69,8 +73,6 @@ def selection_experiment(samples) -> int:
                     cross_val_score(model, scaled, labels, cv=KFold(min(10, len(labels)), shuffle=True))
                 except ValueError:  # a pair of one-row classes
                     continue
-            done += 1
-    return done
 
 
 if __name__ == "__main__":

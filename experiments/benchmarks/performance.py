@@ -74,9 +74,12 @@ def speed_up(ours: Cost, *others: Cost) -> str:
 
 def beside_peers(shape: str, patience: float) -> dict:
     ours = call("metaselect", shape)
-    limit = max(patience, 12 * ours.seconds)
-    first = call("pymfe", shape, limit)
-    second = call("problexity", shape, min(limit, max(15, first.seconds)))
+    limit, matrix_gb = max(patience, 11 * ours.seconds), 8 * len(inputs.table(shape)[1]) ** 2 / 1e9
+    if matrix_gb > MEMORY_GB:
+        first = second = Cost(float("inf"), 0, f"not run: {matrix_gb:,.0f} GB of distances")
+    else:
+        first = call("pymfe", shape, limit)
+        second = call("problexity", shape, min(limit, first.seconds + 1))
     costs = {"metaselect": ours, "pymfe": first, "problexity": second}
     shown = {name: cost.with_memory for name, cost in costs.items()}
     return {"table": shape, **shown, "speed-up": speed_up(ours, first, second)}
@@ -98,7 +101,7 @@ def spec(study: str, dataset: str) -> str:
 def sizes() -> str:
     """All 22 measures, by size
 
-    Exact values; above 20,000 rows ClsCoef and Hubs are estimates. A peer is stopped once it is clearly the slower.
+    Exact values; above 20,000 rows ClsCoef and Hubs are estimates. problexity is stopped once it is the slower peer.
     """
     shapes = ["200 x 20", "2,000 x 20", "5,000 x 20", "10,000 x 20", "100,000 x 20"]
     return markdown([beside_peers(shape, 150) for shape in shapes])
@@ -107,7 +110,7 @@ def sizes() -> str:
 def shapes() -> str:
     """All 22 measures, by shape
 
-    The peers get text as 0/1 columns, and 20 s or 12 times our time, whichever is longer. Our default measures the
+    The peers get text as 0/1 columns, and 20 s or 11 times our time, whichever is longer. Our default measures the
     500,000 rows on samples.
     """
     names = ["150 x 4", "500,000 x 3", "200 x 20,000", "10,000 x 768", *inputs.SHAPES]
@@ -168,10 +171,12 @@ def ranking() -> str:
 def experiment() -> str:
     """The 752-problem experiment
 
-    Ours is the whole command with meta-learners, report and MLflow. The script only measures and cross-validates.
+    Ours is the whole command with meta-learners, report and MLflow. The script only measures and cross-validates;
+    it is timed on every fourth problem, and that time is multiplied by four.
     """
     arguments = ["run", ROOT / "experiments/classifier-selection.yaml", "--output", "experiment"]
     cold, warm, peer = command(*arguments), command(*arguments), call("peer_experiment", "")
+    peer = peer._replace(seconds=4 * peer.seconds)
     row = {
         "empty cache": cold,
         "run again": warm,

@@ -17,7 +17,7 @@ from metaselect.experiment import record
 from metaselect.experiment.spec import Experiment
 from metaselect.experiment.tracking import Tracker
 from metaselect.studies.batch import Profiles, Rankings
-from metaselect.studies.problems import Collected, Source
+from metaselect.studies.problems import Collected, Source, check_size
 from metaselect.studies.result import Failure, Result, RunInfo
 from metaselect.studies.selection.aslib import read_scenario
 from metaselect.studies.selection.study import evaluate, select_classifiers
@@ -48,8 +48,9 @@ def run(
     with writing(root):
         (root / "results").mkdir(parents=True, exist_ok=True)
     folder = record.new_folder(root, experiment.name)
-    tracker = Tracker(root) if track else None
     sources, unread = _load(experiment, progress)
+    check_size(sources, design)
+    tracker = Tracker(root) if track else None
 
     with (
         workers(jobs, scheduler, design.choices) as run_job,

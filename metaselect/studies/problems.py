@@ -122,6 +122,12 @@ class Item:
         ]
 
 
+def check_size(sources: Sequence[Source], design: Design) -> None:
+    classes = [len(source.dataset.classes) for source in sources]
+    splits = sum({"pairs": k * (k - 1) // 2, "one_vs_rest": k, "none": 1}[design.decompose] for k in classes)
+    limits.PROBLEMS.check(splits * max(1, len(design.sample_rows)) * max(1, len(design.transformations)), "The study")
+
+
 def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Failure]]:
     """The problems, in an order that does not depend on the spec's, and the data sets that give none."""
     items: list[Item] = []
@@ -139,7 +145,6 @@ def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Fa
                 for transformation in _in_order(suitable):
                     parts = [sample_name, class_names, transformation.label if transformation else ""]
                     items.append(Item(" / ".join(filter(None, parts)), source, sample, classes, transformation))
-                limits.PROBLEMS.check(len(items), "The study")
     names = unique_names([item.name for item in items])
     return [replace(item, name=name) for item, name in zip(items, names, strict=True)], failures
 

@@ -114,6 +114,12 @@ def test_each_kind_of_trouble_costs_its_own_item_alone(command):
     assert result["winners"][0]["classifier"] == "knn"
 
 
+def test_too_many_class_pairs_are_refused_before_any_work():
+    Path("t.csv").write_text("a,class\n" + "".join(f"{k % 7},c{k % 400}\n" for k in range(2000)))
+    with pytest.raises(InputError, match="limit of 50,000 problems"):
+        run(write_spec(datasets=["t.csv"]))
+
+
 def test_an_output_that_cannot_be_written_is_a_clear_error():
     Path("taken").write_text("")
     with pytest.raises(InputError, match="Cannot write to taken"):

@@ -48,7 +48,7 @@ def _scores(scores: pd.DataFrame) -> Grid:
 
 def _tests(result: Selection) -> Iterator[Block]:
     for name, comparison in result.comparisons.items():
-        yield Heading(f"Do the {name.replace('_', ', ', 1).replace('_', ' ')} differ?", html_only=True)
+        yield Heading(f"Rank tests: {name.replace('_', ', ', 1).replace('_', ' ')}", html_only=True)
         friedman = f"Friedman's p = {comparison.friedman_p:.2g}. " if comparison.friedman_p >= 0 else ""
         caveat = (
             " Problems that share rows are not independent, so p is too small." if comparison.unit == "problems" else ""
