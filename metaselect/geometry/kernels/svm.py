@@ -7,6 +7,8 @@ With signed rows z = t * [x, 1] and plane v = [w, b], the unknowns are v and fou
 s = z.v + loss - 1, the hinge loss, and their multipliers alpha and 1 - alpha.
 """
 
+from typing import Any
+
 import numpy as np
 
 from metaselect.arrays import Floats, Ints
@@ -36,7 +38,7 @@ def fit_plane(signed: Floats, dense: Ints, sparse: Ints) -> Floats:
         for j in range(width):
             # The relative term keeps the system positive definite once the weights are far apart.
             system[j, j] = system[j, j] * (1 + 1e-13) + (j < width - 1)
-        factor = np.linalg.cholesky(system)
+        factor: Any = np.linalg.cholesky(system)
         _direction(signed, factor, weight, plane, state, 0.0, 0.0, move)
         centring = (_gap(state, move, min(1.0, _longest_step(state, move))) / gap) ** 3
         change = _direction(signed, factor, weight, plane, state, centring * gap / (2 * count), 1.0, move)
