@@ -29,7 +29,7 @@ def read_scenario(folder: Path) -> MetaDataset:
             performance = performance.where(runs["runstatus"] == "ok")
         table = performance.groupby([runs["problem"], runs["algorithm"].astype(str)]).mean().unstack()
         values = features.drop(columns=["problem", "repetition"]).astype(float)
-        complexity = values.groupby(features["problem"]).mean().reindex(table.index)
+        complexity = values.groupby(features["problem"]).mean().reindex(table.index).copy()  # in one block
         problems = pd.DataFrame({"source": table.index, "family": table.index, "transformation": ""}, table.index)
         if (folder / "cv.arff").exists():
             problems["fold"] = _read(folder / "cv.arff").sort_values("repetition").groupby("problem")["fold"].first()
