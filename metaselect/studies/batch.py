@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from metaselect.errors import InputError
 from metaselect.execution import Executor
 from metaselect.execution.task import Task
 from metaselect.registry import builtin
@@ -17,7 +16,7 @@ from metaselect.studies.measuring import Measuring
 from metaselect.studies.problems import Collected, Design, Item, Source, plan, problem_table, reading_notes
 from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.profile.verdict import verdict
-from metaselect.studies.result import Entry, Failure, Result, plain
+from metaselect.studies.result import Entry, Failure, Result, nothing_computed, plain
 from metaselect.studies.transformation import Ranking, Unrankable, rank
 
 MOST_ENTRIES = 200
@@ -48,8 +47,6 @@ class Profiles(Result):
 
     def __init__(self, sources: Sequence[Source], design: Design, executor: Executor) -> None:
         items, failures = plan(sources, design)
-        if not items:
-            raise InputError(" ".join(f"{failure.problem}: {failure.reason}" for failure in failures))
         collected = Collected(failures)
         repeats = {
             seed: collected.complexity(
@@ -113,7 +110,7 @@ class Rankings(Result):
             else:
                 failures += [each._replace(problem=f"{dataset.name} / {each.problem}") for each in ranking.failures]
         if not self.rankings:
-            raise InputError(" ".join(f"{failure.problem}: {failure.reason}" for failure in failures))
+            raise nothing_computed(failures)
         self.failures = failures
         self.notes = [f"{name}: {note}" for name, ranking in self.rankings.items() for note in ranking.notes]
 

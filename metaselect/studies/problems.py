@@ -19,7 +19,7 @@ from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Measure, MetaLearner, Transformation
 from metaselect.studies.cases import fits, misfit
 from metaselect.studies.measuring import MAX_ROWS, Measuring, Reading
-from metaselect.studies.result import Failure
+from metaselect.studies.result import Failure, nothing_computed
 
 Decomposition = Literal["pairs", "one_vs_rest", "none"]
 
@@ -145,6 +145,8 @@ def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Fa
                 for transformation in _in_order(suitable):
                     parts = [sample_name, class_names, transformation.label if transformation else ""]
                     items.append(Item(" / ".join(filter(None, parts)), source, sample, classes, transformation))
+    if not items:
+        raise nothing_computed(failures)
     names = unique_names([item.name for item in items])
     return [replace(item, name=name) for item, name in zip(items, names, strict=True)], failures
 

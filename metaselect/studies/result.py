@@ -9,6 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from metaselect.errors import InputError
+
 
 class Failure(NamedTuple):
     """One item that was not computed."""
@@ -16,6 +18,10 @@ class Failure(NamedTuple):
     problem: str
     item: str
     reason: str
+
+
+def nothing_computed(failures: Sequence[Failure]) -> InputError:
+    return InputError(" ".join(f"{failure.problem}: {failure.reason}" for failure in failures))
 
 
 class Entry(NamedTuple):

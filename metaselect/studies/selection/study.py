@@ -18,8 +18,6 @@ from metaselect.studies.selection.result import Selection
 
 def select_classifiers(sources: Sequence[Source], design: Design, executor: Executor) -> Selection:
     items, failures = plan(sources, design)
-    if not items:
-        raise InputError(" ".join(f"{failure.problem}: {failure.reason}" for failure in failures))
     collected = Collected(failures)
     repeats = {seed: _meta_dataset(items, design, seed, executor, collected) for seed in design.seeds}
     result = evaluate(repeats, design, executor, collected)
