@@ -5,9 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from metaselect.arrays import Bits, Floats, Ints
-from metaselect.geometry.kernels.compiling import kernel, popcount
-from metaselect.geometry.kernels.distance import BATCH, TIE, Space, new_sums, sums_from_rows, to_sum
-from metaselect.geometry.kernels.scanning import count_within, lowest_bit
+from metaselect.geometry.kernels.bits import WORD, lowest_bit, popcount
+from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.distance import TIE, Space, to_sum
+from metaselect.geometry.kernels.scanning import ONE_BIT, mark_within
+from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, new_screen, screen_rows
 from metaselect.geometry.neighbours import pass_work
 from metaselect.geometry.threads import over_spans, thread_map
 
@@ -54,53 +56,60 @@ def count_degrees(space: Space) -> Ints:
 def _join_class(space: Space, label: int, keep: bool) -> tuple[Bits, Ints]:
     first, size = int(space.bounds[label]), int(space.bounds[label + 1] - space.bounds[label])
     # Rows of bits are padded to whole vectors of eight words.
-    bits, degrees = np.zeros((size, -(-size // 512) * 8 * keep), np.uint64), np.empty(size, np.int64)
+    words, degrees = -(-size // 512) * 8, np.empty(size, np.int64)
+    bits = np.zeros((size * keep, words), np.uint64)
     limit = to_sum(space, EPSILON * (np.sqrt(space.columns) if space.euclidean else 1.0) - TIE)
-    work = pass_work(space, size) * size / len(space.rows)
-    over_spans(lambda start, stop: _join(space, np.arange(start, stop) + first, limit, bits, degrees), size, work)
+
+    def join(start: int, stop: int) -> None:
+        target = bits[start:stop] if keep else np.empty((1, words), np.uint64)
+        _join(space, new_screen(space), np.arange(start, stop) + first, limit, target, degrees[start:stop])
+
+    over_spans(join, size, pass_work(space, size) * size / len(space.rows))
     return bits, degrees
 
 
 @kernel
-def _join(space: Space, rows: Ints, limit: float, bits: Bits, degrees: Ints) -> None:
-    start, size = space.bounds[space.labels[rows[0]]], len(degrees)
-    batch_sums = new_sums(space)
+def _join(space: Space, screen: Screen, rows: Ints, limit: float, bits: Bits, degrees: Ints) -> None:
+    """Each row gets its own row of `bits`, or else overwrites the only one."""
+    start, stop = space.bounds[space.labels[rows[0]]], space.bounds[space.labels[rows[0]] + 1]
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        sums_from_rows(space, batch, start, start + size, batch_sums)
-        for k, row in enumerate(batch):
-            sums = batch_sums[k, start : start + size]
-            degrees[row - start] = count_within(sums, limit)
-            for word in range(min(bits.shape[1], (size + 63) // 64)):
-                part, packed = sums[64 * word : 64 * word + 64], np.uint64(0)
-                for j in range(len(part)):
-                    packed |= np.uint64(part[j] <= limit) << np.uint64(j)
-                bits[row - start, word] = packed
+        screen_rows(space, screen, batch, start, stop)
+        for k in range(len(batch)):
+            degrees[first + k] = mark_within(space, screen, k, start, stop, limit, bits[(first + k) % len(bits)])
 
 
 def _class_triangles(bits: Bits, degrees: Ints) -> Ints:
-    parts = over_spans(lambda start, stop: _shared(bits, start, stop), len(bits), degrees.sum() * bits.shape[1] * 4)
-    return np.sum(parts, axis=0) // 2
+    words = bits.shape[1]
+    return np.sum(over_spans(lambda *span: _triangles(bits, *span), words, degrees.sum() * words * 4), axis=0)
 
 
 @kernel
-def _shared(bits: Bits, start: int, stop: int) -> Ints:
-    """For each edge from these rows to an earlier one, credit both ends with the neighbours they share."""
+def _triangles(bits: Bits, start: int, stop: int) -> Ints:
+    """For each edge whose earlier end lies in these words, credit each end with the shared neighbours before the other.
+
+    The 64 earlier ends of one word stay in the cache while the later ends pass by.
+    """
     counts = np.zeros(len(bits), np.int64)
-    for i in range(start, stop):
-        for word in range(i // 64 + 1):
-            rest = bits[i, word]
+    for word in range(start, stop):
+        for i in range(WORD * word, len(bits)):
+            last, before_i = i // WORD, (ONE_BIT << np.uint64(i % WORD)) - ONE_BIT
+            rest = bits[i, word] & before_i if last == word else bits[i, word]
             while rest:
-                j = 64 * word + lowest_bit(rest)
-                if j >= i:
-                    break
-                rest &= rest - np.uint64(1)
-                shared = 0
-                for w in range(bits.shape[1]):
-                    shared += popcount(bits[i, w] & bits[j, w])
-                counts[i] += shared
-                counts[j] += shared
+                j, before_j = WORD * word + lowest_bit(rest), ~rest & (rest - ONE_BIT)
+                rest &= rest - ONE_BIT
+                early, late = _shared(bits, i, j, FIRST, word), _shared(bits, i, j, word, last)
+                counts[i] += early + popcount(bits[i, word] & bits[j, word] & before_j)
+                counts[j] += early + late + popcount(bits[i, last] & bits[j, last] & before_i)
     return counts
+
+
+@kernel
+def _shared(bits: Bits, i: int, j: int, start: int, stop: int) -> int:
+    count = 0
+    for word in range(np.uint64(start), np.uint64(stop)):
+        count += popcount(bits[i, word] & bits[j, word])
+    return count
 
 
 @kernel

@@ -5,21 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from metaselect.arrays import Bools, Floats, Ints
+from metaselect.geometry.kernels.bits import WORD
 from metaselect.geometry.kernels.compiling import kernel
-from metaselect.geometry.kernels.distance import (
-    BATCH,
-    FIRST,
-    TIE,
-    Space,
-    hide,
-    new_sums,
-    sum_gaps,
-    sums_from_rows,
-    tie_limit,
-    to_distance,
-    to_sum,
+from metaselect.geometry.kernels.distance import TIE, Space, exact_sum, tie_limit, to_distance, to_sum
+from metaselect.geometry.kernels.scanning import (
+    ceiling_of_nearest,
+    fold_minima,
+    keep_nearest,
+    mark_within,
+    shortlist,
+    shortlist_nearest,
 )
-from metaselect.geometry.kernels.scanning import LANES, collect_within, count_within, keep_nearest, smallest
+from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, hide, new_screen, screen_points, screen_rows
 from metaselect.geometry.threads import over_spans
 
 KEPT = 10
@@ -60,50 +57,75 @@ def find_neighbours(space: Space) -> Neighbours:
         nearest=np.empty((count, KEPT), np.int64),
         distances=np.empty((count, KEPT)),
     )
-    over_spans(lambda start, stop: _scan(space, np.arange(start, stop), found), count, pass_work(space, count))
+    work = pass_work(space, count)
+    over_spans(lambda start, stop: _scan(space, new_screen(space), np.arange(start, stop), found), count, work)
     return found
 
 
 @kernel
-def _friend_and_enemy(space: Space, sums: Floats, label: int) -> tuple[float, float, float]:
-    """The smallest sum to a friend and to an enemy, and the share of enemies among the nearest."""
-    start, stop = space.bounds[label], space.bounds[label + 1]
-    friend, enemy = smallest(sums[start:stop]), min(smallest(sums[:start]), smallest(sums[stop:]))
-    limit = tie_limit(space, min(friend, enemy))
-    if max(friend, enemy) > limit:
-        return friend, enemy, 1.0 if enemy < friend else 0.0
-    return friend, enemy, 1 - count_within(sums[start:stop], limit) / count_within(sums, limit)
-
-
-@kernel
-def nearest_enemies(space: Space, row: int, sums: Floats, distance: float, found: Ints) -> int:
-    """Collect the row's enemies that tie at this distance. Friends are blanked out of `sums`."""
-    label = space.labels[row]
-    friends = sums[space.bounds[label] : space.bounds[label + 1]]
-    for j in range(len(friends)):
-        friends[j] = np.inf
-    return collect_within(sums, to_sum(space, distance + TIE), found)
-
-
-@kernel
-def _scan(space: Space, rows: Ints, out: Neighbours) -> None:
-    count = len(space.rows)
-    batch_sums, found, lanes = new_sums(space), np.empty(count + 1, np.int64), np.empty(LANES)
+def _scan(space: Space, screen: Screen, rows: Ints, out: Neighbours) -> None:
+    count, words = len(space.rows), np.empty(len(space.rows) // WORD + 1, np.uint64)
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        sums_from_rows(space, batch, FIRST, count, batch_sums)
+        screen_rows(space, screen, batch, FIRST, count)
         for k, row in enumerate(batch):
-            sums, label = batch_sums[k, :count], space.labels[row]
-            friend, enemy, out.enemy_share[row] = _friend_and_enemy(space, sums, label)
-            out.friend_distance[row] = to_distance(space, friend)
-            reach = out.enemy_distance[row] = to_distance(space, enemy)
-            inside = min(to_sum(space, reach - TIE), np.finfo(np.float64).max)
-            out.local_set[row] = (reach > TIE) + count_within(
-                sums[space.bounds[label] : space.bounds[label + 1]], inside
-            )
-            keep_nearest(space, row, sums, found, lanes, out.nearest[row], out.distances[row])
-            tied = nearest_enemies(space, row, sums, reach, found)
-            out.enemy_is_tied[row], out.enemy[row] = tied > 1, found[0] if tied else -1
+            label = space.labels[row]
+            start, stop = space.bounds[label], space.bounds[label + 1]
+            listed = _shortlist_by_side(space, screen, k, start, stop)
+            keep_nearest(space, screen, listed, row, out.nearest[row], out.distances[row])
+            friend, enemy, out.enemy_share[row] = _friend_and_enemy(space, screen, listed, label)
+            out.friend_distance[row], reach = to_distance(space, friend), to_distance(space, enemy)
+            tied = keep_enemies(space, screen, listed, label, reach)
+            out.enemy_distance[row], out.enemy_is_tied[row] = reach, tied > 1
+            out.enemy[row] = screen.found[0] if tied else -1
+            out.local_set[row], inside = reach > TIE, to_sum(space, reach - TIE)
+            if friend <= inside:
+                out.local_set[row] += mark_within(space, screen, k, start, stop, inside, words)
+
+
+@kernel
+def _shortlist_by_side(space: Space, screen: Screen, k: int, start: int, stop: int) -> int:
+    """List the ten nearest rows, the nearest of the friends start:stop, and the nearest enemies."""
+    count, rough, lanes = len(space.rows), screen.rough[k], screen.lanes
+    friends, enemies, later, everyone = lanes[0], lanes[1], lanes[2], lanes[3]
+    fold_minima(rough[start:stop], friends)
+    fold_minima(rough[:start], enemies)
+    fold_minima(rough[stop:count], later)
+    for j in range(WORD):
+        enemies[j] = min(enemies[j], later[j])
+        everyone[j] = min(enemies[j], friends[j])
+    kept = ceiling_of_nearest(screen, k, everyone, np.int64(KEPT))
+    friend = max(kept, ceiling_of_nearest(screen, k, friends, FIRST + 1))
+    enemy = max(kept, ceiling_of_nearest(screen, k, enemies, FIRST + 1))
+    listed = shortlist(space, screen, k, FIRST, start, enemy, FIRST)
+    listed = shortlist(space, screen, k, start, stop, friend, listed)
+    return shortlist(space, screen, k, stop, count, enemy, listed)
+
+
+@kernel
+def _friend_and_enemy(space: Space, screen: Screen, listed: int, label: int) -> tuple[float, float, float]:
+    """On the shortlist: the smallest sum to a friend and to an enemy, and the share of enemies among the nearest."""
+    friend, enemy, tied, friends = np.inf, np.inf, 0, 0
+    for place in range(listed):
+        if space.labels[screen.found[place]] == label:
+            friend = min(friend, screen.sums[place])
+        else:
+            enemy = min(enemy, screen.sums[place])
+    limit = tie_limit(space, min(friend, enemy))
+    for place in range(listed):
+        if screen.sums[place] <= limit:
+            tied, friends = tied + 1, friends + (space.labels[screen.found[place]] == label)
+    return friend, enemy, 1 - friends / tied
+
+
+@kernel
+def keep_enemies(space: Space, screen: Screen, listed: int, label: int, distance: float) -> int:
+    """Cut `found` down to the enemies that tie at this distance, and count them."""
+    limit, kept = to_sum(space, distance + TIE), 0
+    for place in range(listed):
+        other = screen.found[kept] = screen.found[place]
+        kept += screen.sums[place] <= limit and space.labels[other] != label
+    return kept
 
 
 class Blend(NamedTuple):
@@ -116,15 +138,14 @@ class Blend(NamedTuple):
 
 def blend_errors(space: Space, blend: Blend) -> Floats:
     """For each blended point, the share of other classes among its tied nearest rows."""
-    count = len(space.rows)
-    parts = over_spans(lambda start, stop: _classify_blend(space, blend, start, stop), count, pass_work(space, count))
+    count, work = len(space.rows), pass_work(space, len(space.rows))
+    parts = over_spans(lambda *span: _classify_blend(space, new_screen(space), blend, *span), count, work)
     return np.concatenate(parts)
 
 
 @kernel
-def _classify_blend(space: Space, blend: Blend, start: int, stop: int) -> Floats:
+def _classify_blend(space: Space, screen: Screen, blend: Blend, start: int, stop: int) -> Floats:
     count, width = space.rows.shape
-    batch_sums, points, slots = new_sums(space), np.empty((BATCH, width)), np.arange(BATCH)
     shares = np.empty(stop - start)
     for first in range(start, stop, BATCH):
         size = min(BATCH, stop - first)
@@ -132,25 +153,27 @@ def _classify_blend(space: Space, blend: Blend, start: int, stop: int) -> Floats
             a, b, u = space.rows[blend.first[first + k]], space.rows[blend.second[first + k]], blend.weight[first + k]
             for j in range(width):
                 # Categories cannot be mixed: a point takes those of its nearer end.
-                points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
-        sum_gaps(space, points, slots[:size], FIRST, count, batch_sums)
+                screen.points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
+        screen_points(space, screen, size, FIRST, count)
         for k in range(size):
-            sums, i, j = batch_sums[k, :count], blend.first[first + k], blend.second[first + k]
+            rough, i, j = screen.rough[k], blend.first[first + k], blend.second[first + k]
             if len(space.groups):
-                to_ends = sums[i], sums[j]
-                hide(sums, space.groups, space.groups[i])
-                hide(sums, space.groups, space.groups[j])
-                sums[i], sums[j] = to_ends
-            shares[first + k - start] = _friend_and_enemy(space, sums, space.labels[i])[2]
+                to_ends = rough[i], rough[j]
+                hide(rough, space.groups, space.groups[i])
+                hide(rough, space.groups, space.groups[j])
+                rough[i], rough[j] = to_ends
+            listed = shortlist_nearest(space, screen, k, FIRST + 1)
+            shares[first + k - start] = _friend_and_enemy(space, screen, listed, space.labels[i])[2]
     return shares
 
 
+@kernel
 def distances_from(space: Space, rows: Ints) -> Floats:
     """A few rows of the distance matrix, infinite towards a row itself and its own group."""
-    count = len(space.rows)
-    sums, result = new_sums(space), np.empty((len(rows), count))
-    for first in range(0, len(rows), BATCH):
-        batch = np.array(rows[first : first + BATCH], dtype=np.int64)
-        sums_from_rows(space, batch, 0, count, sums)
-        result[first : first + BATCH] = sums[: len(batch), :count]
-    return np.sqrt(result, out=result) if space.euclidean else result / space.columns
+    result = np.empty((len(rows), len(space.rows)))
+    for j in range(len(space.rows)):
+        for k, row in enumerate(rows):
+            is_own = row == j or (len(space.groups) > 0 and space.groups[row] == space.groups[j])
+            total = np.inf if is_own else exact_sum(space.rows, row, space.rows, j, space.squared)
+            result[k, j] = to_distance(space, total)
+    return result

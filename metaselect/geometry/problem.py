@@ -138,7 +138,7 @@ class Problem:
 
     def distances_from(self, rows: Ints) -> Floats:
         """The distances from a few rows to all rows; infinite to a row itself and to its own group."""
-        return distances_from(self._space, rows)
+        return distances_from(self._space, np.arange(len(self))[np.asarray(rows, dtype=np.int64)])
 
     @cached_property
     def tree(self) -> Ints:

@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from metaselect.arrays import Bools, Floats, Ints
+from metaselect.arrays import Bits, Bools, Floats, Ints
+from metaselect.geometry.kernels.bits import WORD
 from metaselect.geometry.kernels.compiling import kernel
-from metaselect.geometry.kernels.distance import BATCH, FIRST, TIE, Space, new_sums, sums_from_rows, to_sum
-from metaselect.geometry.neighbours import Neighbours, nearest_enemies, pass_work
+from metaselect.geometry.kernels.distance import TIE, Space, to_sum
+from metaselect.geometry.kernels.scanning import mark_within, shortlist
+from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, new_screen, screen_rows
+from metaselect.geometry.neighbours import Neighbours, keep_enemies, pass_work
 from metaselect.geometry.threads import thread_map
 
 SPAN = 2048
@@ -13,16 +16,16 @@ SPAN = 2048
 
 def sphere_radii(space: Space, neighbours: Neighbours) -> Floats:
     radii = neighbours.enemy_distance / 2
-    order = np.argsort(neighbours.enemy_distance, kind="stable")
+    order, screen = np.argsort(neighbours.enemy_distance, kind="stable"), new_screen(space)
     for start in range(0, len(order), SPAN):
-        _grow(space, neighbours, order[start : start + SPAN], radii)
+        _grow(space, screen, neighbours, order[start : start + SPAN], radii)
     return radii
 
 
 @kernel
-def _grow(space: Space, neighbours: Neighbours, order: Ints, radii: Floats) -> None:
+def _grow(space: Space, screen: Screen, neighbours: Neighbours, order: Ints, radii: Floats) -> None:
     count, reach = len(space.rows), neighbours.enemy_distance
-    batch_sums, found, tied = new_sums(space), np.empty(count + 1, np.int64), np.empty(BATCH, np.int64)
+    found, tied = screen.found, np.empty(BATCH, np.int64)
     first = 0
     while first < len(order):
         # Only rows with several nearest enemies need their distances again.
@@ -31,12 +34,15 @@ def _grow(space: Space, neighbours: Neighbours, order: Ints, radii: Floats) -> N
             tied[size] = order[stop]
             size += neighbours.enemy_is_tied[order[stop]] and reach[order[stop]] > TIE
             stop += 1
-        sums_from_rows(space, tied[:size], FIRST, count, batch_sums)
+        screen_rows(space, screen, tied[:size], FIRST, count)
         slot = 0
         for row in order[first:stop]:
             found[0], enemies = neighbours.enemy[row], int(neighbours.enemy[row] >= 0)
             if slot < size and tied[slot] == row:
-                enemies = nearest_enemies(space, row, batch_sums[slot, :count], reach[row], found)
+                label, limit = space.labels[row], to_sum(space, reach[row])
+                listed = shortlist(space, screen, slot, FIRST, space.bounds[label], limit, FIRST)
+                listed = shortlist(space, screen, slot, space.bounds[label + 1], count, limit, listed)
+                enemies = keep_enemies(space, screen, listed, label, reach[row])
                 slot += 1
             radius = np.inf
             for other in found[:enemies]:
@@ -54,9 +60,9 @@ def sphere_centres(space: Space, neighbours: Neighbours, radii: Floats) -> Bools
     order = order[np.lexsort((order, tie_run, space.labels[order]))]
     reach = np.maximum(radii - TIE, TIE)
     covers_others = neighbours.friend_distance <= reach
-    centres, covered = np.zeros(len(radii), np.bool_), np.zeros(len(radii), np.bool_)
+    centres = np.zeros(len(radii), np.bool_)
     thread_map(
-        lambda rows: _cover(space, rows, reach, covers_others, covered, centres),
+        lambda rows: _cover(space, new_screen(space), rows, reach, covers_others, centres),
         np.split(order, space.bounds[1:-1]),
         pass_work(space, int(covers_others.sum())) / len(space.bounds),
     )
@@ -64,25 +70,29 @@ def sphere_centres(space: Space, neighbours: Neighbours, radii: Floats) -> Bools
 
 
 @kernel
-def _cover(space: Space, order: Ints, reach: Floats, covers_others: Bools, covered: Bools, centres: Bools) -> None:
+def _is_set(words: Bits, position: int) -> bool:
+    return bool((words[position // WORD] >> np.uint64(position % WORD)) & np.uint64(1))
+
+
+@kernel
+def _cover(space: Space, screen: Screen, order: Ints, reach: Floats, covers_others: Bools, centres: Bools) -> None:
     start, stop = space.bounds[space.labels[order[0]]], space.bounds[space.labels[order[0]] + 1]
-    batch_sums, batch = new_sums(space), np.empty(BATCH, np.int64)
-    first = 0
+    covered, inside = np.zeros(len(order) // WORD + 1, np.uint64), np.zeros(len(order) // WORD + 1, np.uint64)
+    first, batch = 0, np.empty(BATCH, np.int64)
     while first < len(order):
         last, size = first, 0
         while last < len(order) and size < BATCH:
             batch[size] = order[last]
-            size += covers_others[order[last]] and not covered[order[last]]
+            size += covers_others[order[last]] and not _is_set(covered, order[last] - start)
             last += 1
-        sums_from_rows(space, batch[:size], start, stop, batch_sums)
+        screen_rows(space, screen, batch[:size], start, stop)
         slot = 0
         for row in order[first:last]:
-            centres[row] = not covered[row]
+            centres[row] = not _is_set(covered, row - start)
             if slot < size and batch[slot] == row:
                 if centres[row]:
-                    limit = min(to_sum(space, reach[row]), np.finfo(np.float64).max)
-                    sums, flags = batch_sums[slot, start:stop], covered[start:stop]
-                    for j in range(len(sums)):
-                        flags[j] |= sums[j] <= limit
+                    mark_within(space, screen, slot, start, stop, to_sum(space, reach[row]), inside)
+                    for word in range(len(covered)):
+                        covered[word] |= inside[word]
                 slot += 1
         first = last

@@ -10,8 +10,9 @@ import numpy as np
 
 from metaselect.arrays import Floats, Ints
 from metaselect.geometry.kernels.compiling import kernel
-from metaselect.geometry.kernels.distance import BATCH, FIRST, Space, hide, new_sums, sums_from_rows
-from metaselect.geometry.kernels.scanning import LANES, edge_tag, keep_nearest, precedes
+from metaselect.geometry.kernels.distance import Space, edge_tag, precedes
+from metaselect.geometry.kernels.scanning import keep_nearest, shortlist_nearest
+from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, hide, new_screen, screen_rows
 from metaselect.geometry.neighbours import Neighbours, pass_work
 from metaselect.geometry.threads import over_spans
 
@@ -44,7 +45,8 @@ def spanning_tree(space: Space, neighbours: Neighbours) -> Ints:
 
 
 def _look_again(space: Space, forest: _Forest, rows: Ints) -> None:
-    over_spans(lambda start, stop: _refill(space, forest, rows[start:stop]), len(rows), pass_work(space, len(rows)))
+    work = pass_work(space, len(rows))
+    over_spans(lambda start, stop: _refill(space, new_screen(space), forest, rows[start:stop]), len(rows), work)
 
 
 @kernel
@@ -80,16 +82,14 @@ def _propose(tags: Ints, forest: _Forest, resting: int) -> Ints:
 
 
 @kernel
-def _refill(space: Space, forest: _Forest, rows: Ints) -> None:
-    count = len(space.rows)
-    batch_sums, found, lanes = new_sums(space), np.empty(count + 1, np.int64), np.empty(LANES)
+def _refill(space: Space, screen: Screen, forest: _Forest, rows: Ints) -> None:
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        sums_from_rows(space, batch, FIRST, count, batch_sums)
+        screen_rows(space, screen, batch, FIRST, len(space.rows))
         for k, row in enumerate(batch):
-            sums = batch_sums[k, :count]
-            hide(sums, forest.component, forest.component[row])
-            keep_nearest(space, row, sums, found, lanes, forest.nearest[row], forest.distances[row])
+            hide(screen.rough[k], forest.component, forest.component[row])
+            listed = shortlist_nearest(space, screen, k, forest.nearest.shape[1])
+            keep_nearest(space, screen, listed, row, forest.nearest[row], forest.distances[row])
 
 
 @kernel

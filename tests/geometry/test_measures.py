@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import Reference
+from scipy.spatial.distance import cdist
 
 import metaselect
 from helpers import REFERENCE_DATA, blobs, messy, needs_reference_data
@@ -44,6 +45,21 @@ def test_a_text_column_with_many_rare_values_matches_the_literal_reference():
 def test_tied_distances_and_duplicates_match_the_literal_reference():
     X, y = blobs(150, 3, gap=1.5)
     assert_matches_reference(X.round(), y, skip=["N1", "L1", "L2", "L3"])  # These have several right answers here.
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+@pytest.mark.parametrize("seed", range(3))
+def test_neighbours_are_exact_in_clusters_too_tight_for_single_precision(metric, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((4, 5))[rng.integers(4, size=600)] + rng.normal(size=(600, 5)) * 10.0 ** -(3 + 2 * seed)
+    problem = metaselect.Problem(X, rng.integers(3, size=600), metric=metric)
+    distances = cdist(problem.X, problem.X) if metric == "euclidean" else cdist(problem.X, problem.X, "cityblock") / 5
+    np.fill_diagonal(distances, np.inf)
+    to_enemy = np.where(problem.y[:, None] == problem.y, np.inf, distances).min(axis=1)
+    assert problem.distances_from([5, 0]) == pytest.approx(distances[[5, 0]], rel=1e-9, abs=0)
+    assert problem.neighbours.distances == pytest.approx(np.sort(distances)[:, :10], rel=0, abs=2e-12)
+    assert problem.neighbours.enemy_distance == pytest.approx(to_enemy, rel=1e-9, abs=0)
+    assert (problem.neighbours.local_set == 1 + (distances <= to_enemy[:, None] - 1e-12).sum(axis=1)).all()
 
 
 def test_a_line_of_five_rows_by_hand():

@@ -6,26 +6,28 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
     """Compile a function with numba, cached on disk and free to run beside other threads."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    return _compiled(function, fastmath={"contract"})
+
+
+def summing_kernel(function: F) -> F:
+    """A kernel that may add in any order, which lets its sums vectorise."""
+    return _compiled(function, fastmath={"contract", "reassoc"})
+
+
+def _compiled(function: F, **options: Any) -> F:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # numba caches beside the code, or else in the user's cache folder, and raises when it can write to neither.
     try:
         compiled.enable_caching()
     except RuntimeError:
         logging.getLogger("metaselect").debug("Set NUMBA_CACHE_DIR to keep compiled code between runs.")
     return compiled
-
-
-@intrinsic
-def popcount(context: Any, word: Any) -> Any:
-    """The number of set bits of a 64-bit word, as one machine instruction."""
-    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 class _CompileNotice(event.Listener):

@@ -1,98 +1,97 @@
-"""Vectorised questions about one row of sums."""
+"""Exact answers about one screened point `k`. Exact sums are taken only where the rough ones leave doubt."""
 
 import numpy as np
 
-from metaselect.arrays import Floats, Ints
-from metaselect.geometry.kernels.compiling import kernel, popcount
-from metaselect.geometry.kernels.distance import TIE, Space, tie_limit, to_distance
+from metaselect.arrays import Bits, Floats, Ints, Singles
+from metaselect.geometry.kernels.bits import WORD, bits_at_most, lowest_bit, popcount
+from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.distance import Space, edge_tag, exact_sum, precedes, tie_limit, to_distance
+from metaselect.geometry.kernels.screening import FIRST, Screen, exact_ceiling, rough_range
 
-LANES = 64
-INFINITY_BITS = 0x7FF0000000000000
-
-
-@kernel
-def smallest(sums: Floats) -> float:
-    # Floats that are not negative order like their bits, and a minimum of integers vectorises.
-    bits = sums.view(np.int64)
-    least = INFINITY_BITS
-    for j in range(len(bits)):
-        least = min(least, bits[j])
-    return np.int64(least).view(np.float64)
+ONE_BIT = np.uint64(1)
 
 
 @kernel
-def count_within(sums: Floats, limit: float) -> int:
-    count = 0
-    for j in range(len(sums)):
-        count += sums[j] <= limit
+def _bits_before(rough: Singles, first: int, stop: int, limit: np.float32) -> np.uint64:
+    bits = bits_at_most(rough, first, limit)
+    return bits if first + WORD <= stop else bits & ((ONE_BIT << np.uint64(stop - first)) - ONE_BIT)
+
+
+@kernel
+def mark_within(space: Space, screen: Screen, k: int, start: int, stop: int, limit: float, words: Bits) -> int:
+    """Set a bit for each of the rows start:stop whose sum is at most the limit, and count them."""
+    rough, (low, high), count = screen.rough[k], rough_range(screen, k, limit), 0
+    for first in range(start, stop, WORD):
+        sure = _bits_before(rough, first, stop, low)
+        doubtful = _bits_before(rough, first, stop, high) & ~sure
+        while doubtful:
+            bit = lowest_bit(doubtful)
+            if exact_sum(screen.points, k, space.rows, first + bit, space.squared) <= limit:
+                sure |= ONE_BIT << np.uint64(bit)
+            doubtful &= doubtful - ONE_BIT
+        words[(first - start) // WORD], count = sure, count + popcount(sure)
     return count
 
 
 @kernel
-def collect_within(sums: Floats, limit: float, found: Ints) -> int:
-    """Write the positions of the finite sums up to `limit` into `found`, and return their number."""
-    limit = min(limit, np.finfo(np.float64).max)
-    count, whole = 0, len(sums) - len(sums) % LANES
-    for start in range(0, whole, LANES):
-        hits = np.uint64(0)
-        for j in range(LANES):
-            hits |= np.uint64(sums[np.uint64(start + j)] <= limit) << np.uint64(j)
+def shortlist(space: Space, screen: Screen, k: int, start: int, stop: int, limit: float, listed: int) -> int:
+    """Add those of the rows start:stop whose sum may tie with the limit or lie below it. Returns the list's length."""
+    rough, high = screen.rough[k], rough_range(screen, k, tie_limit(space, limit))[1]
+    for first in range(start, stop, WORD):
+        hits = _bits_before(rough, first, stop, high)
         while hits:
-            found[count] = start + lowest_bit(hits)
-            hits &= hits - np.uint64(1)
-            count += 1
-    for j in range(whole, len(sums)):
-        found[count] = j
-        count += sums[j] <= limit
-    return count
+            row = screen.found[listed] = first + lowest_bit(hits)
+            screen.sums[listed] = exact_sum(screen.points, k, space.rows, row, space.squared)
+            hits, listed = hits & (hits - ONE_BIT), listed + 1
+    return listed
 
 
 @kernel
-def lowest_bit(word: np.uint64) -> int:
-    return popcount(~word & (word - np.uint64(1)))
-
-
-@kernel
-def _bound_on_kth(sums: Floats, k: int, lanes: Floats) -> float:
-    """At least k sums are this small: the k-th smallest among the minima of every 64th sum."""
-    for j in range(LANES):
-        lanes[j] = sums[j] if j < len(sums) else np.inf
-    for start in range(LANES, len(sums) - LANES + 1, LANES):
-        for j in range(LANES):
-            value = sums[np.uint64(start + j)]
+def fold_minima(rough: Singles, lanes: Singles) -> None:
+    """Set each of 64 lanes to the least of every 64th value, so that the lanes stand for different rows."""
+    whole = len(rough) - len(rough) % WORD
+    for j in range(WORD):
+        lanes[j] = np.inf
+    for start in range(0, whole, WORD):
+        for j in range(WORD):
+            value = rough[np.uint64(start + j)]
             lanes[j] = value if value < lanes[j] else lanes[j]
-    bound = np.inf
-    for j in range(LANES):
-        if lanes[j] < bound and count_within(lanes, lanes[j]) >= k:
-            bound = lanes[j]
-    return bound
+    for j in range(len(rough) - whole):
+        value = rough[np.uint64(whole + j)]
+        lanes[j] = value if value < lanes[j] else lanes[j]
 
 
 @kernel
-def precedes(distance: float, tag: int, other_distance: float, other_tag: int) -> bool:
-    """The strict order of edges: by length, and among ties by their tags."""
-    if abs(distance - other_distance) <= TIE:
-        return tag < other_tag
-    return distance < other_distance
+def ceiling_of_nearest(screen: Screen, k: int, lanes: Singles, wanted: int) -> float:
+    """An exact sum that `wanted` rows do not exceed, or infinity if the lanes hold fewer."""
+    bound, candidates = np.float32(np.inf), ~np.uint64(0)
+    while candidates:
+        value = lanes[lowest_bit(candidates)]
+        at_most, candidates = bits_at_most(lanes, 0, value), candidates & (candidates - ONE_BIT)
+        if popcount(at_most) >= wanted:
+            bound, candidates = value, candidates & bits_at_most(lanes, 0, np.nextafter(value, np.float32(-np.inf)))
+        else:
+            candidates &= ~at_most
+    return exact_ceiling(screen, k, bound)
 
 
 @kernel
-def edge_tag(tags: Ints, i: int, j: int) -> int:
-    """A seeded number for an edge, the same from both ends."""
-    return tags[i] * tags[j]
+def shortlist_nearest(space: Space, screen: Screen, k: int, wanted: int) -> int:
+    """Start a shortlist that holds the point's nearest rows, with all that tie."""
+    count, lanes = len(space.rows), screen.lanes[0]
+    fold_minima(screen.rough[k, :count], lanes)
+    return shortlist(space, screen, k, FIRST, count, ceiling_of_nearest(screen, k, lanes, wanted), FIRST)
 
 
 @kernel
-def keep_nearest(
-    space: Space, row: int, sums: Floats, found: Ints, lanes: Floats, nearest: Ints, distances: Floats
-) -> None:
-    """Fill `nearest` and `distances` with the row's first edges, padded with -1 and infinity."""
+def keep_nearest(space: Space, screen: Screen, listed: int, row: int, nearest: Ints, distances: Floats) -> None:
+    """Fill `nearest` and `distances` with the row's first edges on the shortlist, padded with -1 and infinity."""
     tags, last = space.tags, len(nearest) - 1
     for slot in range(len(nearest)):
         nearest[slot], distances[slot] = -1, np.inf
-    for k in range(collect_within(sums, tie_limit(space, _bound_on_kth(sums, len(nearest), lanes)), found)):
-        other = found[k]
-        distance, tag = to_distance(space, sums[other]), edge_tag(tags, row, other)
+    for place in range(listed):
+        other = screen.found[place]
+        distance, tag = to_distance(space, screen.sums[place]), edge_tag(tags, row, other)
         slot = last
         while slot >= 0 and precedes(distance, tag, distances[slot], edge_tag(tags, row, nearest[slot])):
             if slot < last:

@@ -1,0 +1,37 @@
+"""Sets of 64 rows as the bits of a word."""
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.extending import intrinsic
+
+WORD = 64
+
+
+@intrinsic
+def popcount(context: Any, word: Any) -> Any:
+    """The number of set bits."""
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def lowest_bit(context: Any, word: Any) -> Any:
+    """The position of the first set bit."""
+    defined_at_zero = ir.IntType(1)(0)
+    return numba.int64(numba.uint64), lambda context, builder, _, arguments: builder.cttz(arguments[0], defined_at_zero)
+
+
+@intrinsic
+def bits_at_most(context: Any, singles: Any, start: Any, limit: Any) -> Any:
+    """Which of singles[start : start + 64] are at most the limit. As a loop, this takes four times as long."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, index = ir.VectorType(ir.FloatType(), WORD), ir.IntType(32)
+        first = builder.gep(context.make_array(singles)(context, builder, arguments[0]).data, [arguments[1]])
+        values = builder.load(builder.bitcast(first, lanes.as_pointer()), align=4)
+        one_limit = builder.insert_element(lanes(None), arguments[2], index(0))
+        limits = builder.shuffle_vector(one_limit, one_limit, ir.VectorType(index, WORD)(None))
+        return builder.bitcast(builder.fcmp_ordered("<=", values, limits), ir.IntType(WORD))
+
+    return numba.uint64(singles, numba.int64, numba.float32), build
