@@ -103,6 +103,11 @@ def without(numbers: Floats, missing: Sequence[str]) -> Floats:
 
 def read_numbers(text: pa.Array, decimal: str) -> Floats:
     """The cells as numbers, with NaN wherever one is not a number under this decimal mark."""
+    coded = text.dictionary_encode(null_encoding="encode")
+    return _distinct_numbers(coded.dictionary, decimal)[coded.indices.to_numpy()]
+
+
+def _distinct_numbers(text: pa.Array, decimal: str) -> Floats:
     bare = pc.replace_substring_regex(pc.replace_substring(text, "\N{MINUS SIGN}", "-"), r"\s*[$€£¥%]\s*", "")
     bare = pc.replace_substring_regex(bare, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     valid = pc.if_else(pc.match_substring_regex(bare, _NUMBER[decimal]), bare, None)
@@ -136,6 +141,7 @@ def type_column(
         return as_categories(cells, gaps=(*BLANKS, *missing))
     if decimal in (".", None) and not missing:
         try:
+            _floats(cells[:10])  # Arrow words an error for every cell that is text, so try a few first.
             return Column(_floats(cells))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             pass

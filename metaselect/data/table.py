@@ -95,6 +95,18 @@ def row_ranks(values: Floats) -> Ints:
     """Each row's place in lexicographic order. Identical rows share a place."""
     if values.shape[1] == 0:
         return np.zeros(len(values), dtype=np.int64)
+    _, ranks, copies = np.unique(values[:, 0], return_inverse=True, return_counts=True)
+    tied = copies[ranks] > 1
+    if tied.all():
+        return _ranks_by_all_columns(values)
+    if tied.any():
+        ranks *= len(values)
+        ranks[tied] += _ranks_by_all_columns(values[tied])
+        return np.unique(ranks, return_inverse=True)[1]
+    return ranks
+
+
+def _ranks_by_all_columns(values: Floats) -> Ints:
     # With the sign folded in, big-endian bytes sort like the numbers, so one sort does for all columns.
     bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.int64)
     bits ^= (bits >> 63) | np.int64(-(2**63))

@@ -1,16 +1,15 @@
 """Two classes of a problem, for the measures that are defined on pairs."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from metaselect.arrays import Bools, Floats
+from metaselect.geometry.kernels.regression import least_squares_residuals
 from metaselect.geometry.kernels.svm import fit_plane
-from metaselect.geometry.spectrum import principal_axes
+from metaselect.geometry.standardising import Standardised, standardise
 
 ON_THE_PLANE = 1e-7
-SPARSE = 0.02
 
 
 class ClassRows(NamedTuple):
@@ -37,6 +36,7 @@ class Pair:
     def __init__(self, a: ClassRows, b: ClassRows) -> None:
         self.a, self.b = a, b
         self.size = len(a.X) + len(b.X)
+        self._plane: tuple[Floats, float] | None = None
 
     @property
     def span(self) -> Floats:
@@ -59,30 +59,36 @@ class Pair:
         weights, intercept = self.plane
         margins = np.concatenate([self.a.X @ weights + intercept, -(self.b.X @ weights + intercept)])
         # Rows that only the solver's precision keeps off the plane are on it.
-        return np.where(np.abs(margins) < ON_THE_PLANE, 0.0, margins)
+        margins[np.abs(margins) < ON_THE_PLANE] = 0
+        return margins
 
-    @cached_property
+    @property
     def plane(self) -> tuple[Floats, float]:
         """Weights and intercept of the SVM fitted on the pair's standardised columns; positive on a's side."""
-        varying, count = self.varying, len(self.a.X)
-        rows = np.concatenate([self.a.X, self.b.X])[:, varying]
-        is_wide, mean = rows.shape[1] > self.size, rows.mean(axis=0)
-        # The intercept makes up for any centre, so the columns of rare categories can stay mostly zero.
-        is_sparse = (np.count_nonzero(rows, axis=0) < SPARSE * self.size) & (not is_wide)
-        centre = np.where(is_sparse, 0, mean)
-        rows -= centre
-        spread = np.sqrt((np.einsum("ij,ij->j", rows, rows) - self.size * (mean - centre) ** 2) / (self.size - 1))
-        rows /= spread
-        # The plane lies in the span of the rows, so a wide table is fitted in that span.
-        axes = principal_axes(rows)[1] if is_wide else None
-        rows = rows if axes is None else rows @ axes
-        signed = np.ones((rows.shape[1] + 1, self.size))
-        signed[:-1] = rows.T
-        signed[:, count:] *= -1
-        sparse = np.flatnonzero(is_sparse)
-        fitted = fit_plane(signed, np.delete(np.arange(len(signed)), sparse), sparse)[:-1]
+        if self._plane is None:  # In Python 3.11, cached_property would let only one pair be fitted at a time.
+            self._plane = self._fitted_plane()
+        return self._plane
+
+    def _fitted_plane(self) -> tuple[Floats, float]:
+        standardised, sign, count = self._standardised(), self._sign, len(self.a.X)
+        weights = standardised.to_weights(fit_plane(standardised.regressors, sign)[:-1])
         # The hinge losses are least for any intercept between these two of their kinks.
-        kinks = np.partition(signed[-1] - rows @ fitted, [count - 1, count])
-        weights = np.zeros(len(varying))
-        weights[varying] = (fitted if axes is None else axes @ fitted) / spread
-        return weights, float(kinks[count - 1] + kinks[count]) / 2 - float(centre @ weights[varying])
+        kinks = sign - np.concatenate([self.a.X @ weights, self.b.X @ weights])
+        kinks.partition([count - 1, count])
+        return weights, float(kinks[count - 1] + kinks[count]) / 2
+
+    def residuals(self, weight: Floats) -> Floats:
+        """What a linear fit by weighted least squares leaves of +1 for a's rows and -1 for b's."""
+        return least_squares_residuals(self._standardised().regressors, self._sign, weight)
+
+    @property
+    def _sign(self) -> Floats:
+        sign = np.ones(self.size)
+        sign[len(self.a.X) :] = -1
+        return sign
+
+    def _standardised(self) -> Standardised:
+        a, b, share = self.a, self.b, len(self.b.X) / self.size
+        gap = b.mean - a.mean
+        squares = len(a.X) * (a.variance + share * gap * gap) + len(b.X) * b.variance
+        return standardise(a.X, b.X, a.mean + share * gap, np.sqrt(squares / (self.size - 1)))

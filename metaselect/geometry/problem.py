@@ -19,7 +19,7 @@ from metaselect.geometry.graph import EXACT_ROWS, Graph, count_degrees
 from metaselect.geometry.kernels.distance import Space, lay_out
 from metaselect.geometry.neighbours import Blend, Neighbours, blend_errors, distances_from, find_neighbours
 from metaselect.geometry.pairs import ClassRows, Pair
-from metaselect.geometry.spectrum import scatter_spectrum
+from metaselect.geometry.spectrum import condense, scatter_spectrum
 from metaselect.geometry.spheres import sphere_centres, sphere_radii
 from metaselect.geometry.threads import over_spans
 from metaselect.geometry.tree import spanning_tree
@@ -129,7 +129,8 @@ class Problem:
     @cached_property
     def spectrum(self) -> Floats:
         """The variance along each principal component of `X`, largest first."""
-        return scatter_spectrum(self.X - self.X.mean(axis=0)) / len(self)
+        centred, left_out = condense(self.X, self.column_of)
+        return np.sort(np.concatenate([scatter_spectrum(centred), left_out]))[::-1][: len(self)] / len(self)
 
     @cached_property
     def neighbours(self) -> Neighbours:

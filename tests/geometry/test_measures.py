@@ -36,10 +36,18 @@ def test_tables_large_enough_for_threads_match_the_literal_reference(rows, colum
     assert_matches_reference(*blobs(rows, columns, gap=1))
 
 
-def test_a_text_column_with_many_rare_values_matches_the_literal_reference():
-    X, y = blobs(400, 3, gap=1)
-    town = [f"t{k}" for k in np.random.default_rng(0).integers(60, size=400)]
-    assert_matches_reference(pd.DataFrame(X).assign(town=town), y)
+@pytest.mark.parametrize("values", [[60], [150], [90, 70, 3]])
+def test_text_columns_with_many_rare_values_match_the_literal_reference(values):
+    (X, y), rng = blobs(400, 3, gap=1), np.random.default_rng(0)
+    frame = pd.DataFrame(X).assign(**{f"of {n}": [f"t{k}" for k in rng.integers(n, size=400)] for n in values})
+    assert_matches_reference(frame, y)
+    problem = metaselect.Problem(frame, y)
+    assert problem.spectrum == pytest.approx(np.linalg.eigvalsh(np.cov(problem.X.T, bias=True))[::-1], abs=1e-12)
+
+
+def test_mostly_zero_counts_and_dependent_columns_match_the_literal_reference():
+    (X, y), rng = blobs(400, 3, gap=1), np.random.default_rng(0)
+    assert_matches_reference(np.column_stack([X, X[:, 0] - 2 * X[:, 1], rng.poisson(0.015, (400, 60))]), y)
 
 
 def test_tied_distances_and_duplicates_match_the_literal_reference():

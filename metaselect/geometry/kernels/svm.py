@@ -7,12 +7,11 @@ With signed rows z = t * [x, 1] and plane v = [w, b], the unknowns are v and fou
 s = z.v + loss - 1, the hinge loss, and their multipliers alpha and 1 - alpha.
 """
 
-from typing import Any
-
 import numpy as np
 
-from metaselect.arrays import Floats, Ints
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.arrays import Floats
+from metaselect.geometry.kernels.compiling import kernel, summing_kernel
+from metaselect.geometry.kernels.regression import Factors, Regressors, correlate, factorise, predict, solve
 
 MOST_STEPS = 200
 TOLERANCE = 1e-10
@@ -20,28 +19,25 @@ SURPLUS, LOSS, ALPHA, BETA = range(4)
 
 
 @kernel
-def fit_plane(signed: Floats, dense: Ints, sparse: Ints) -> Floats:
-    """The optimal v for the signed rows, which are given as columns. `sparse` lists the features that are mostly 0."""
-    width, count = signed.shape
-    plane, state, move = np.zeros(width), np.empty((4, count)), np.zeros((4, count))
-    weight, scaled = np.empty(count), np.empty((len(dense), count))
+def fit_plane(regressors: Regressors, sign: Floats) -> Floats:
+    """The optimal v, where `sign` holds each row's t."""
+    width, count = regressors.sparse + len(regressors.dense), len(sign)
+    plane, state, move, weight = np.zeros(width), np.empty((4, count)), np.zeros((4, count)), np.empty(count)
+    ridge = np.zeros(width)
+    for j in range(width - 1):
+        ridge[j] = 1.0
     for i in range(count):
         state[SURPLUS, i], state[LOSS, i], state[ALPHA, i], state[BETA, i] = 1.0, 2.0, 0.5, 0.5
     for _ in range(MOST_STEPS):
         gap = _gap(state, move, 0.0)
-        objective = np.dot(plane[:-1], plane[:-1]) / 2 + np.dot(state[LOSS], state[BETA])
-        if gap < TOLERANCE * (1 + objective + np.dot(state[LOSS], state[ALPHA])):
+        if gap < TOLERANCE * (1 + _objective(plane, state[LOSS])):
             break
         for i in range(count):
             weight[i] = 1 / (state[LOSS, i] / state[BETA, i] + state[SURPLUS, i] / state[ALPHA, i])
-        system = _weighted_scatter(signed, weight, dense, sparse, scaled)
-        for j in range(width):
-            # The relative term keeps the system positive definite once the weights are far apart.
-            system[j, j] = system[j, j] * (1 + 1e-13) + (j < width - 1)
-        factor: Any = np.linalg.cholesky(system)
-        _direction(signed, factor, weight, plane, state, 0.0, 0.0, move)
-        centring = (_gap(state, move, min(1.0, _longest_step(state, move))) / gap) ** 3
-        change = _direction(signed, factor, weight, plane, state, centring * gap / (2 * count), 1.0, move)
+        factors = factorise(regressors, weight, ridge)
+        _direction(regressors, sign, factors, weight, plane, state, 0.0, 0.0, move)
+        target = (_gap(state, move, min(1.0, _longest_step(state, move))) / gap) ** 3 * gap / (2 * count)
+        change = _direction(regressors, sign, factors, weight, plane, state, target, 1.0, move)
         step = min(1.0, 0.995 * _longest_step(state, move))
         for j in range(width):
             plane[j] += step * change[j]
@@ -51,39 +47,23 @@ def fit_plane(signed: Floats, dense: Ints, sparse: Ints) -> Floats:
     return plane
 
 
-@kernel
-def _weighted_scatter(signed: Floats, weight: Floats, dense: Ints, sparse: Ints, scaled: Floats) -> Floats:
-    width, count = signed.shape
-    for k, j in enumerate(dense):
-        for i in range(count):
-            scaled[k, i] = signed[j, i] * weight[i]
-    product = np.dot(scaled, signed.T)
-    if not len(sparse):
-        return product
-    scatter = np.zeros((width, width))
-    for k, j in enumerate(dense):
-        for other in range(width):
-            scatter[j, other] = scatter[other, j] = product[k, other]
-    present = np.empty(len(sparse), np.int64)
-    for i in range(count):
-        found = 0
-        for j in sparse:
-            present[found] = j
-            found += signed[j, i] != 0
-        for j in present[:found]:
-            for other in present[:found]:
-                scatter[j, other] += signed[j, i] * weight[i] * signed[other, i]
-    return scatter
+@summing_kernel
+def _objective(plane: Floats, loss: Floats) -> float:
+    total = 0.0
+    for j in range(len(plane) - 1):
+        total += plane[j] * plane[j] / 2
+    for i in range(len(loss)):
+        total += loss[i]
+    return total
 
 
-@kernel
+@summing_kernel
 def _gap(state: Floats, move: Floats, step: float) -> float:
     """The duality gap after a step of this length."""
     total = 0.0
     for primal, dual in ((SURPLUS, ALPHA), (LOSS, BETA)):
-        crossed = np.dot(state[primal], move[dual]) + np.dot(move[primal], state[dual]) if step else 0.0
-        squared = np.dot(move[primal], move[dual]) if step else 0.0
-        total += np.dot(state[primal], state[dual]) + step * crossed + step * step * squared
+        for i in range(state.shape[1]):
+            total += (state[primal, i] + step * move[primal, i]) * (state[dual, i] + step * move[dual, i])
     return max(total, 0.0)
 
 
@@ -100,8 +80,9 @@ def _longest_step(state: Floats, move: Floats) -> float:
 
 @kernel
 def _direction(
-    signed: Floats,
-    factor: Floats,
+    regressors: Regressors,
+    sign: Floats,
+    factors: Factors,
     weight: Floats,
     plane: Floats,
     state: Floats,
@@ -113,7 +94,7 @@ def _direction(
 
     The rows start feasible and stay so, which leaves only the residual of the plane's optimality.
     """
-    width, count = signed.shape
+    width, count = len(plane), len(sign)
     surplus, loss, alpha, beta = state[SURPLUS], state[LOSS], state[ALPHA], state[BETA]
     d_surplus, d_loss, d_alpha, d_beta = move[SURPLUS], move[LOSS], move[ALPHA], move[BETA]
     pull = np.empty(count)
@@ -122,30 +103,17 @@ def _direction(
     for i in range(count):
         d_loss[i] = (target - correct * d_loss[i] * d_beta[i]) / beta[i] - loss[i]
     for i in range(count):
-        pull[i] = alpha[i] + weight[i] * (d_surplus[i] - d_loss[i])
-    change = np.dot(signed, pull)
+        pull[i] = sign[i] * (alpha[i] + weight[i] * (d_surplus[i] - d_loss[i]))
+    change = correlate(regressors, pull)
     for j in range(width - 1):
         change[j] -= plane[j]
-    _solve(factor, change)
-    shift = np.dot(change, signed)
+    solve(factors, change)
+    shift = predict(regressors, change)
     for i in range(count):
-        d_alpha[i] = weight[i] * (d_surplus[i] - d_loss[i] - shift[i])
+        d_alpha[i] = weight[i] * (d_surplus[i] - d_loss[i] - sign[i] * shift[i])
     for i in range(count):
         d_surplus[i] -= surplus[i] / alpha[i] * d_alpha[i]
     for i in range(count):
         d_loss[i] += loss[i] / beta[i] * d_alpha[i]
         d_beta[i] = -d_alpha[i]
     return change
-
-
-@kernel
-def _solve(factor: Floats, vector: Floats) -> None:
-    """Solve factor @ factor.T @ x = vector in place."""
-    for i in range(len(vector)):
-        for j in range(i):
-            vector[i] -= factor[i, j] * vector[j]
-        vector[i] /= factor[i, i]
-    for i in range(len(vector) - 1, -1, -1):
-        vector[i] /= factor[i, i]
-        for j in range(i):
-            vector[j] -= factor[i, j] * vector[i]

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from metaselect import Measure, Pair, Problem, kernel, principal_axes
+from metaselect import Measure, Pair, Problem, kernel
 
 INSIDE = 4
 
@@ -28,19 +28,14 @@ def _f1_raw(pair: Pair) -> float:
 
 
 def _f1v(pair: Pair) -> float:
-    gap, spread = pair.a.mean - pair.b.mean, np.sqrt(pair.a.variance + pair.b.variance)
-    if gap[spread == 0].any():
-        return 0.0
-    # The ratio does not depend on the columns' scales, and equal scales make the rank clear.
-    used = spread > 0
-    parts = [(c.X - c.mean) * np.sqrt(len(c.X) / max(len(c.X) - 1, 1) / pair.size) for c in (pair.a, pair.b)]
-    variances, axes = principal_axes(np.concatenate(parts)[:, used] / spread[used])
-    gap = gap[used] / spread[used]
-    along = gap @ axes
-    unexplained = gap - axes @ along
-    if unexplained @ unexplained > 1e-10 * (gap @ gap) + 1e-24:
-        return 0.0
-    return 1 / (1 + (along**2 / variances).sum())
+    """Through least squares on the class, which needs no inverse. With rows weighted as in the pooled covariance,
+    the squared error is 1 / (ratio + 1 / weight of a + 1 / weight of b)."""
+    counts = len(pair.a.X), len(pair.b.X)
+    totals = [count**2 / max(count - 1, 1) / pair.size for count in counts]
+    weight = np.full(pair.size, totals[0] / counts[0])
+    weight[counts[0] :] = totals[1] / counts[1]
+    error = weight @ pair.residuals(weight) ** 2 / 4
+    return 0.0 if error < 1e-14 else 1 / (1 + max(0.0, 1 / error - 1 / totals[0] - 1 / totals[1]))
 
 
 def _f2(pair: Pair) -> float:
