@@ -9,7 +9,6 @@ from metaselect.data.table import Table
 from metaselect.errors import InputError
 
 Scale = Literal["standard", "range", "none"]
-MOST_CATEGORIES = 64
 
 
 class Encoding:
@@ -17,6 +16,8 @@ class Encoding:
 
     A categorical column becomes one 0/1 column for each of its 64 commonest values, a gap among them.
     """
+
+    most_categories = 64
 
     def __init__(self, table: Table, scale: Scale = "standard") -> None:
         self.numeric = table.numeric
@@ -41,7 +42,8 @@ class Encoding:
 
 def encoded_width(table: Table) -> int:
     """About how many columns an encoding gives."""
-    return len(table.columns) + sum(min(len(names), MOST_CATEGORIES) - 1 for names in table.categories.values())
+    levels = (min(len(names), Encoding.most_categories) for names in table.categories.values())
+    return len(table.numeric) + sum(levels)
 
 
 def medians(numbers: Floats) -> Floats:
@@ -60,7 +62,7 @@ def gap_coded(codes: Floats) -> Floats:
 
 def _commonest(column: Floats) -> Floats:
     codes, counts = np.unique(gap_coded(column), return_counts=True)
-    return np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+    return np.sort(codes[np.argsort(-counts, kind="stable")[: Encoding.most_categories]])
 
 
 def _scaling(numbers: Floats, scale: Scale) -> tuple[Floats | float, Floats | float]:

@@ -95,14 +95,14 @@ def row_ranks(values: Floats) -> Ints:
     """Each row's place in lexicographic order. Identical rows share a place."""
     if values.shape[1] == 0:
         return np.zeros(len(values), dtype=np.int64)
-    _, ranks, copies = np.unique(values[:, 0], return_inverse=True, return_counts=True)
-    tied = copies[ranks] > 1
-    if tied.all():
-        return _ranks_by_all_columns(values)
-    if tied.any():
+    ranks = np.unique(values[:, 0], return_inverse=True)[1]
+    # Most rows are told apart by their first columns, which spares sorting them whole.
+    for width in (8, None) if values.shape[1] > 32 else (None,):
+        if not (tied := np.bincount(ranks)[ranks] > 1).any():
+            break
         ranks *= len(values)
-        ranks[tied] += _ranks_by_all_columns(values[tied])
-        return np.unique(ranks, return_inverse=True)[1]
+        ranks[tied] += _ranks_by_all_columns(values[tied, :width])
+        ranks = np.unique(ranks, return_inverse=True)[1]
     return ranks
 
 

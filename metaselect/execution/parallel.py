@@ -30,6 +30,7 @@ def workers(jobs: int | None, scheduler: str | None, choices: Sequence[Choice[An
     jobs = max(1, joblib.effective_n_jobs(jobs or -1))
     sandboxes = Sandboxes(kernel_threads=max(2, joblib.cpu_count() // jobs))
     with closing(sandboxes), joblib.parallel_config(backend="threading", n_jobs=jobs):
+        sandboxes.warm_up()
         yield sandboxes.run
 
 

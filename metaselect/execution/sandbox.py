@@ -1,6 +1,6 @@
 """Worker processes that can die, or be killed at a time limit, at the cost of one item.
 
-Each calling thread has one process to itself, so it is always known which item was to blame.
+A process does one item at a time, so it is always known which item was to blame.
 """
 
 import multiprocessing
@@ -18,6 +18,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from metaselect.errors import describe
 from metaselect.execution.task import Outcome, perform
+from metaselect.geometry.problem import Problem
 
 IDLE_SECONDS = 600
 
@@ -29,8 +30,15 @@ class Sandboxes:
         # One BLAS and OpenMP thread everywhere, so that the number of jobs cannot change the rounding.
         self._env = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         self._env["NUMBA_NUM_THREADS"] = str(kernel_threads)
-        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._pools: list[ProcessPoolExecutor] = []
+        self._idle: list[ProcessPoolExecutor] = []
         self._lock, self._closed = threading.Lock(), False
+
+    def warm_up(self) -> None:
+        """Let one worker import the kernels while the caller is busy with something else."""
+        pool = self._take()
+        pool.submit(_import, cloudpickle.dumps(Problem), [])
+        self._idle.append(pool)
 
     def run(self, job: bytes, choices: Sequence[bytes], time_limit: float | None) -> list[Outcome]:
         """Perform a pickled (work, data, settings) for each pickled choice."""
@@ -51,30 +59,37 @@ class Sandboxes:
                 continue
         return Outcome(failure="its worker process died, by a crash or for lack of memory")
 
-    def _submit(self, job: bytes, choices: Sequence[bytes], time_limit: float | None) -> list[Outcome]:
-        thread = threading.get_ident()
+    def _take(self) -> ProcessPoolExecutor:
+        """An idle worker, or else a new one."""
         with self._lock:
             if self._closed:
                 raise CancelledError
-            if thread not in self._pools:
-                multiprocessing.current_process().daemon = False  # A Dask worker is a daemon, which may have no child.
-                self._pools[thread] = ProcessPoolExecutor(
-                    1, timeout=IDLE_SECONDS, initializer=_prepare, initargs=(os.getpid(),), env=self._env
-                )
-            pool = self._pools[thread]
+            if self._idle:
+                return self._idle.pop()
+            multiprocessing.current_process().daemon = False  # A Dask worker is a daemon, which may have no child.
+            pool = ProcessPoolExecutor(
+                1, timeout=IDLE_SECONDS, initializer=_prepare, initargs=(os.getpid(),), env=self._env
+            )
+            self._pools.append(pool)
+            return pool
+
+    def _submit(self, job: bytes, choices: Sequence[bytes], time_limit: float | None) -> list[Outcome]:
+        pool = self._take()
         try:
             if time_limit is not None:
                 pool.submit(_import, job, choices).result()  # Starting up is not the fit's time.
-            return pool.submit(_perform, job, choices).result(time_limit)
+            outcomes = pool.submit(_perform, job, choices).result(time_limit)
         except (TimeoutError, BrokenProcessPool):
             with self._lock:
-                self._pools.pop(thread, None)
+                self._pools.remove(pool)
             pool.shutdown(kill_workers=True)
             raise
+        self._idle.append(pool)
+        return outcomes
 
     def close(self) -> None:
         with self._lock:
-            self._closed, pools = True, list(self._pools.values())
+            self._closed, pools = True, list(self._pools)
         for pool in pools:
             pool.shutdown(kill_workers=True)
 

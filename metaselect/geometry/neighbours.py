@@ -94,7 +94,7 @@ def _shortlist_by_side(space: Space, screen: Screen, k: int, start: int, stop: i
     for j in range(WORD):
         enemies[j] = min(enemies[j], later[j])
         everyone[j] = min(enemies[j], friends[j])
-    kept = ceiling_of_nearest(screen, k, everyone, np.int64(KEPT))
+    kept = ceiling_of_nearest(screen, k, everyone, FIRST + KEPT)
     friend = max(kept, ceiling_of_nearest(screen, k, friends, FIRST + 1))
     enemy = max(kept, ceiling_of_nearest(screen, k, enemies, FIRST + 1))
     listed = shortlist(space, screen, k, FIRST, start, enemy, FIRST)

@@ -33,11 +33,13 @@ def condense(X: Floats, column_of: Ints) -> tuple[Floats, Floats]:
     start = np.searchsorted(column_of, widths.argmax())
     flags, others = X[:, start : start + widths.max()], X[:, column_of != widths.argmax()]
     seen = flags.T @ np.column_stack([others, np.ones(len(X))])
-    parts, left_out, sizes = [others], [], seen[:, -1]
+    parts, left_out, sizes, category = [others], [], seen[:, -1], flags.argmax(axis=1)
     for size in np.unique(sizes):
-        alike = flags.compress(sizes == size, axis=1)
-        parts.append(alike @ np.linalg.qr(seen[sizes == size])[0] if alike.shape[1] > seen.shape[1] else alike)
-        left_out += [size] * (alike.shape[1] - parts[-1].shape[1])
+        alike = seen[sizes == size]
+        contrasts = np.zeros((len(sizes), min(alike.shape)))
+        contrasts[sizes == size] = np.linalg.qr(alike)[0] if len(alike) > alike.shape[1] else np.eye(len(alike))
+        parts.append(contrasts[category])
+        left_out += [size] * (len(alike) - contrasts.shape[1])
     kept = np.hstack(parts)
     return kept - kept.mean(axis=0), np.array(left_out)
 

@@ -16,7 +16,8 @@ from metaselect.geometry.kernels.distance import TILE, Space, clipped
 BATCH = 16
 FIRST: Any = np.int64(0)
 """The first row. A plain 0 would have numba compile each kernel once more, for that literal."""
-ONE, LARGEST = np.float32(1), np.finfo(np.float32).max
+ONE: Any = np.float32(1)
+LARGEST = np.finfo(np.float32).max
 
 Quad = tuple[float, float, float, float]
 
@@ -48,9 +49,9 @@ def new_screen(space: Space) -> Screen:
 
 
 @kernel
-def exact_ceiling(screen: Screen, k: int, rough: float) -> float:
+def exact_ceiling(screen: Screen, k: int, rough: np.float32) -> float:
     """The most that the exact sum behind this rough one can be."""
-    return (max(rough, 0.0) + screen.slack[k]) / (1 - screen.rounding)
+    return (max(float(rough), 0.0) + screen.slack[k]) / (1 - screen.rounding)
 
 
 @kernel

@@ -24,9 +24,12 @@ class Diagnosis:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.class_names = np.array(problem.dataset.class_names, dtype=object)
+        self._values: dict[str, float] = {}
 
     def value(self, name: str) -> float:
-        return read(self.problem, builtin(Measure, name)).value
+        if name not in self._values:
+            self._values[name] = read(self.problem, builtin(Measure, name)).value
+        return self._values[name]
 
     @cached_property
     def _labelings(self) -> Ints:

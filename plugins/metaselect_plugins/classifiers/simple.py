@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from metaselect import InputError
 from metaselect_plugins.distances import squared_distances
 
-CHUNK_CELLS = 2_000_000
+CHUNK_CELLS = 500_000
 
 
 class Probabilistic(ClassifierMixin, BaseEstimator):
@@ -44,17 +44,33 @@ class NearestNeighbours(Probabilistic):
         return self
 
     def predict_proba(self, X: NDArray) -> NDArray:
-        step = CHUNK_CELLS // len(self.rows_) + 1
+        step = max(32, CHUNK_CELLS // len(self.rows_))
         votes = np.concatenate([self._votes(X[start : start + step]) for start in range(0, len(X), step)])
         return votes / votes.sum(axis=1, keepdims=True)
 
     def _votes(self, X: NDArray) -> NDArray:
-        squares, k = squared_distances(X, self.rows_), min(self.n_neighbors, len(self.rows_)) - 1
-        kth = np.partition(squares, k, axis=1)[:, k] if k else squares.min(axis=1)
-        query, voter = np.divmod(np.flatnonzero(squares <= (kth + 1e-9 * (1 + kth))[:, None]), len(self.rows_))
+        squares = squared_distances(X, self.rows_)
+        query, voter = _nearest(squares, min(self.n_neighbors, len(self.rows_)) - 1)
         weight = 1 / np.sqrt(np.abs(squares[query, voter]) + 1e-9) if self.weights == "distance" else None
         count = len(self.classes_)
         return np.bincount(query * count + self.codes_[voter], weight, len(X) * count).reshape(len(X), count)
+
+
+def _nearest(squares: NDArray, k: int) -> tuple[NDArray, NDArray]:
+    """The cells that tie with their row's k-th smallest, counted from 0, or lie below it."""
+    queries, count = squares.shape
+    lanes = min(count, 64 + 4 * k)
+    # The k-th smallest among the minima of a few interleaved lanes leaves few cells to sort.
+    minima = squares[:, : count - count % lanes].reshape(queries, -1, lanes).min(axis=1)
+    query, voter = np.divmod(np.flatnonzero(squares <= _with_ties(np.sort(minima)[:, [k]])), count)
+    found = squares[query, voter]
+    kth = found[np.lexsort((found, query))][np.searchsorted(query, np.arange(queries)) + k]
+    kept = found <= _with_ties(kth)[query]
+    return query[kept], voter[kept]
+
+
+def _with_ties(squares: NDArray) -> NDArray:
+    return squares + 1e-9 * (1 + squares)
 
 
 class NaiveBayes(Probabilistic):

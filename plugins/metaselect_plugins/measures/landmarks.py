@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from metaselect import Estimate, Measure, Problem, principal_axes
+from metaselect import Encoding, Estimate, Measure, Problem, principal_axes
 from metaselect_plugins.distances import squared_distances
 
 BINS = 8
@@ -32,7 +32,8 @@ class _Sample:
     def __init__(self, problem: Problem, most: int) -> None:
         count = min(most, len(problem))
         self.rows, self.is_whole = np.arange(count) * len(problem) // count, count == len(problem)
-        self.standard = (problem.X[self.rows] - problem.X.mean(axis=0)) / problem.X.std(axis=0)
+        X = _as_classifiers_see(problem)
+        self.standard = (X[self.rows] - X.mean(axis=0)) / X.std(axis=0)
         self.y, self.groups = problem.y[self.rows], _larger_groups(problem, self.rows)
         self.target = np.eye(len(problem.counts))[self.y]
         self.centred = self.target - self.target.mean(axis=0)
@@ -44,6 +45,16 @@ class _Sample:
             held_out[rows] = np.linalg.solve(block(rows), residuals[rows])
         error = np.mean(np.round(self.target - held_out, 9).argmax(axis=1) != self.y)
         return error if self.is_whole else Estimate(error)
+
+
+def _as_classifiers_see(problem: Problem) -> NDArray:
+    """Of a text column, only the commonest categories."""
+    source = problem.column_of
+    place = np.arange(len(source)) - np.searchsorted(source, source)
+    if place.max(initial=0) < Encoding.most_categories:
+        return problem.X
+    commonest_first = np.lexsort((-problem.X.sum(axis=0), source))
+    return problem.X.take(np.sort(commonest_first[place < Encoding.most_categories]), axis=1)
 
 
 def _larger_groups(problem: Problem, rows: NDArray) -> list[NDArray]:
@@ -81,7 +92,8 @@ def _kernel_error(sample: _Sample, distances: NDArray, ridge: float) -> float:
 def gaussian_error(problem: Problem) -> float:
     """Kernel ridge regression with the kernel of an RBF SVM."""
     sample = _Sample(problem, KERNEL_ROWS)
-    return _kernel_error(sample, squared_distances(sample.standard, sample.standard) / max(1, problem.X.shape[1]), 0.3)
+    rows = sample.standard
+    return _kernel_error(sample, squared_distances(rows, rows) / max(1, rows.shape[1]), 0.3)
 
 
 def laplace_error(problem: Problem) -> float:

@@ -1,5 +1,6 @@
 """Whether close rows share a class."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -56,19 +57,31 @@ def n2_raw_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
     rows = np.random.default_rng(problem.seed).permutation(len(problem))[:SHUFFLED_N2_ROWS]
     friend, enemy = np.empty((2, len(labelings), len(rows)))
     for k, row in enumerate(rows):
-        distances = problem.distances_from(np.array([row]))[0]
-        friend[:, k], enemy[:, k] = _first_of_each(distances, np.argsort(distances), labelings, row)
+        for order, distances in _ever_farther(problem, row):
+            friend[:, k], enemy[:, k] = found = _first_of_each(order, distances, labelings, row)
+            if found.max() < np.inf:
+                break
     return np.array([_distance_ratio(*pair) for pair in zip(friend, enemy, strict=True)])
 
 
+def _ever_farther(problem: Problem, row: int) -> Iterator[tuple[NDArray, NDArray]]:
+    """A row's ten nearest rows with their distances, then its 500 nearest, then all."""
+    yield problem.neighbours.nearest[row], problem.neighbours.distances[row]
+    distances = problem.distances_from(np.array([row]))[0]
+    for count in (min(500, len(problem)), len(problem)):
+        near = np.argpartition(distances, count - 1)[:count]
+        near = near[np.argsort(distances[near])]
+        yield near, distances[near]
+
+
 @kernel
-def _first_of_each(distances: NDArray, order: NDArray, labelings: NDArray, row: int) -> NDArray:
+def _first_of_each(order: NDArray, distances: NDArray, labelings: NDArray, row: int) -> NDArray:
     """Under each labelling, the distance to the row's first friend and to its first enemy."""
     found = np.full((2, len(labelings)), np.inf)
     for k, labels in enumerate(labelings):
-        for other in order:
+        for place, other in enumerate(order):
             side = int(labels[other] != labels[row])
-            found[side, k] = min(found[side, k], distances[other])
+            found[side, k] = min(found[side, k], distances[place])
             if max(found[0, k], found[1, k]) < np.inf:
                 break
     return found

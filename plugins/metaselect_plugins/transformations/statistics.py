@@ -10,17 +10,21 @@ from metaselect import Bags, BagTransformer, Encoding, Table
 
 class _ColumnStatistics(BagTransformer):
     def learn(self, bags: Bags, y: Any) -> None:
-        self.encoding_ = Encoding(bags.members, "none")
+        self.encoding_ = Encoding(_categorical(bags.members))
 
     def statistics(self, bags: Bags, rows: NDArray) -> dict[str, NDArray]:
         raise NotImplementedError
 
     def summarise(self, bags: Bags) -> Table:
-        rows, numeric = self.encoding_(bags.members), self.encoding_.numeric
-        rows[:, : len(numeric)] = bags.members.values[:, numeric]
-        parts = self.statistics(bags, rows)
-        names = [f"{column} {name}".strip() for name in parts for column in self.encoding_.names]
+        members = bags.members
+        rows = np.hstack([members.values.take(members.numeric, axis=1), self.encoding_(_categorical(members))])
+        parts, columns = self.statistics(bags, rows), [members.columns[j] for j in members.numeric]
+        names = [f"{column} {name}".strip() for name in parts for column in columns + self.encoding_.names]
         return Table(np.hstack(list(parts.values())), names)
+
+
+def _categorical(table: Table) -> Table:
+    return table.select(list(table.categories))
 
 
 def _mean(bags: Bags, rows: NDArray) -> NDArray:
