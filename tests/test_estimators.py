@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -72,3 +73,10 @@ def test_the_bag_classifier_in_a_grid_search_with_frames_and_three_classes():
     search = GridSearchCV(model, {"n_best": [1, 3], "classifier__C": [1]}, cv=2).fit(bags, labels)
     assert search.best_score_ > 0.8
     assert search.predict_proba([pd.DataFrame(bags[0].iloc[:1])]).sum() == pytest.approx(1)
+
+
+def test_the_seed_reaches_a_classifier_given_as_an_object():
+    bags, y = witness_bags()
+    model = metaselect.BagClassifier(RandomForestClassifier(5), ["average"])
+    first, second = (model.fit(bags, y).predict_proba(bags) for _ in range(2))
+    assert (first == second).all()

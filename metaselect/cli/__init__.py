@@ -12,6 +12,7 @@ import click
 
 from metaselect import __version__
 from metaselect.cli import analyse, experiments, plugins
+from metaselect.cli.output import note, printable
 from metaselect.errors import InputError
 
 
@@ -30,14 +31,12 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, status: int) -> None:
-    click.echo("".join(c if c.isprintable() or c == "\n" else " " for c in message), err=True)
+    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
     sys.exit(status)
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from metaselect.cli.output import note
-
         note(record.getMessage())
 
 

@@ -10,6 +10,7 @@ import click
 
 from metaselect.cli import output
 from metaselect.errors import InputError
+from metaselect.experiment import DEFAULT_OUTPUT
 
 if TYPE_CHECKING:
     from metaselect.data.dataset import Dataset
@@ -47,7 +48,7 @@ _SHARED = [
     click.option("--report", type=FILE, help="Also write a self-contained HTML page."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option("--track", is_flag=True, help="Log the result to MLflow."),
-    click.option("--output", "root", type=Path, default="metaselect-runs", help="Where --track writes."),
+    click.option("--output", "root", type=Path, default=DEFAULT_OUTPUT, help="Where --track writes."),
 ]
 _METRIC = click.option("--metric", type=click.Choice(["euclidean", "gower"]), default="euclidean", help="The distance.")
 
@@ -145,8 +146,10 @@ def transform(
     **options: Any,
 ) -> "Result":
     """Rank ways to turn bags into rows, or a table into an easier one."""
-    from metaselect.studies.transformation import rank_transformations
+    from metaselect.studies.transformation import check_saveable, rank_transformations
 
+    if save:
+        check_saveable(save)
     candidates = None if transformations is None else [_candidate(text) for text in transformations.split(",")]
     result = rank_transformations(
         dataset, transformations=candidates, classifiers=None if errors else [], progress=progress, **options

@@ -8,9 +8,10 @@ import click
 
 from metaselect.cli import output
 from metaselect.errors import counted
+from metaselect.experiment import DEFAULT_OUTPUT
 
 _OUTPUT = click.option(
-    "--output", "root", type=Path, default="metaselect-runs", help="The folder of results, cache and MLflow's database."
+    "--output", "root", type=Path, default=DEFAULT_OUTPUT, help="The folder of results, cache and MLflow's database."
 )
 
 
@@ -33,7 +34,7 @@ def run(spec: Path, jobs: int | None, scheduler: str | None, root: Path, track: 
             output.note(f"{verb}: {', '.join(counted(count, f'{kind} result') for kind, count in counts.items())}.")
     output.note(f"Tables and report.html are in {result.run.folder}")
     if result.run.run_id:
-        option = "" if root == Path("metaselect-runs") else f" --output {root}"
+        option = "" if root == Path(DEFAULT_OUTPUT) else f" --output {root}"
         output.note(f"Logged to MLflow. See it with: metaselect ui{option}")
     sys.exit(1 if result.failures else 0)
 
@@ -60,7 +61,7 @@ def log(result: Path, root: Path | None) -> None:
 
     read_manifest(result)
     folder = result.resolve()
-    holder = folder.parent.parent if folder.parent.name == "results" else Path("metaselect-runs")
+    holder = folder.parent.parent if folder.parent.name == "results" else Path(DEFAULT_OUTPUT)
     click.echo(f"MLflow run {Tracker(root or holder).log_later(folder)}")
 
 

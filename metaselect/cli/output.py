@@ -17,8 +17,13 @@ MOST_NOTES = 20
 LOG_SECONDS = 5
 
 
+def printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def note(text: str) -> None:
-    click.secho("".join(c if c.isprintable() else " " for c in text), file=sys.stderr, dim=True)
+    click.secho(printable(text), file=sys.stderr, dim=True)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
 from metaselect.arrays import Floats, Ints
 from metaselect.data.cells import spell
@@ -28,7 +29,7 @@ class Bags:
         """Convert a list of arrays or frames. With `like`, columns take that table's types."""
         if isinstance(X, Bags):
             return Bags(Table.of(X.members, like), X.sizes)
-        if isinstance(X, pd.DataFrame) or not len(X):
+        if isinstance(X, pd.DataFrame | DataFrameGroupBy) or not len(X):
             raise InputError("Pass a list with one array or data frame for each bag.")
         parts = [bag if isinstance(bag, pd.DataFrame) else _matrix(bag) for bag in X]
         for number, part in enumerate(parts, start=1):
@@ -64,6 +65,7 @@ class Bags:
         return Bags(self.members.take(rows), sizes)
 
     def to_frames(self) -> list[pd.DataFrame]:
+        """A data frame for each bag."""
         frame = self.members.to_frame()
         return [frame.iloc[start : start + size] for start, size in zip(self.starts, self.sizes, strict=True)]
 

@@ -58,6 +58,7 @@ class Dataset:
         return dataset.checked()
 
     def checked(self) -> "Dataset":
+        """This data set, or an InputError if it is no classification problem."""
         if not len(self):
             raise InputError("There is no row with a label.")
         if len(self.classes) < 2:
@@ -87,10 +88,12 @@ class Dataset:
 
     @property
     def class_names(self) -> list[str]:
+        """The classes as text."""
         return [spell(label) for label in self.classes]
 
     @property
     def counts(self) -> Ints:
+        """The number of rows in each class."""
         return np.bincount(self.labels, minlength=len(self.classes))
 
     def all_notes(self) -> list[str]:
@@ -109,6 +112,7 @@ class Dataset:
         return notes
 
     def noting(self, *notes: str) -> "Dataset":
+        """A copy with more notes."""
         return replace(self, notes=(*self.notes, *notes))
 
     def take(self, rows: Any) -> "Dataset":
@@ -126,6 +130,7 @@ class Dataset:
         return np.lexsort(keys if self.groups is None else [*keys, self.groups])
 
     def in_canonical_order(self) -> "Dataset":
+        """A copy in `canonical_order`."""
         return self.take(self.canonical_order())
 
     @cached_property

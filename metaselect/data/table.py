@@ -48,6 +48,7 @@ class Table:
 
     @classmethod
     def from_columns(cls, names: Sequence[str], columns: Sequence[cells.Column]) -> "Table":
+        """Join typed columns of equal length."""
         categories = {j: column.categories for j, column in enumerate(columns) if column.categories is not None}
         return cls(np.ascontiguousarray(np.array([column.values for column in columns]).T), names, categories)
 
@@ -83,6 +84,7 @@ class Table:
         return frame
 
     def check_finite(self, lines: Ints | None = None) -> None:
+        """Refuse an infinite value, naming its cell."""
         if np.isinf(self.values).any():
             row, column = np.argwhere(np.isinf(self.values))[0]
             raise InputError(

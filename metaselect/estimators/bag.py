@@ -15,6 +15,7 @@ from metaselect.errors import InputError
 from metaselect.geometry.threads import no_library_threads
 from metaselect.registry import build_classifier
 from metaselect.registry.bases import EncodedClassifier
+from metaselect.registry.choice import seeded
 from metaselect.studies.cases import Cases
 from metaselect.studies.transformation import rank_transformations
 from metaselect.studies.validation import bag_support, offered
@@ -71,7 +72,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
 
     def _model(self, seed: int) -> Any:
         if hasattr(self.classifier, "fit"):
-            model = clone(self.classifier)
+            model = seeded(clone(self.classifier), seed)
             return model if isinstance(model, EncodedClassifier) else EncodedClassifier(model)
         return build_classifier(self.classifier or "metaselect:svm_tight", seed=seed)
 

@@ -3,21 +3,24 @@
 import logging
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
-from dataclasses import replace
+from contextlib import ExitStack
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from metaselect.data.load import load
-from metaselect.errors import InputError, describe, writing
+from metaselect.data.reading.sheet import Options
+from metaselect.errors import InputError, writing
 from metaselect.execution import Executor, Progress, no_progress
 from metaselect.execution.cache import Cache
 from metaselect.execution.parallel import ParallelExecutor, workers
-from metaselect.experiment import record
+from metaselect.experiment import DEFAULT_OUTPUT, record
+from metaselect.experiment.origins import read_sources
 from metaselect.experiment.spec import Experiment
 from metaselect.experiment.tracking import Tracker
-from metaselect.studies.batch import Profiles, Rankings
-from metaselect.studies.problems import Collected, Source, check_size
+from metaselect.studies.collecting import Collected
+from metaselect.studies.problems import Source, check_size
+from metaselect.studies.profiles import Profiles
+from metaselect.studies.rankings import Rankings
 from metaselect.studies.result import Failure, Result, RunInfo
 from metaselect.studies.selection.aslib import read_scenario
 from metaselect.studies.selection.study import evaluate, select_classifiers
@@ -32,7 +35,7 @@ STUDIES: Mapping[str, Any] = {
 def run(
     spec: str | os.PathLike[str],
     *,
-    output: str | os.PathLike[str] = "metaselect-runs",
+    output: str | os.PathLike[str] = DEFAULT_OUTPUT,
     jobs: int | None = None,
     scheduler: str | None = None,
     track: bool = True,
@@ -48,14 +51,13 @@ def run(
     with writing(root):
         (root / "results").mkdir(parents=True, exist_ok=True)
     folder = record.new_folder(root, experiment.name)
-    sources, unread = _load(experiment, progress)
+    sources, unread = read_sources(experiment.origins, progress)
     check_size(sources, design)
-    tracker = Tracker(root) if track else None
 
-    with (
-        workers(jobs, scheduler, design.choices) as run_job,
-        tracker.running(experiment.name, folder) if tracker else nullcontext() as run_id,
-    ):
+    with ExitStack() as stack:
+        run_job = stack.enter_context(workers(jobs, scheduler, design.choices))  # They start while MLflow does.
+        tracker = Tracker(root) if track else None
+        run_id = stack.enter_context(tracker.running(experiment.name, folder)) if tracker else None
         executor = ParallelExecutor(run_job, Cache(root / "cache"), time_limit, progress)
         result = _study(experiment, sources, executor)
         result.failures = [*unread, *result.failures]
@@ -70,26 +72,6 @@ def run(
     return result
 
 
-def _load(experiment: Experiment, progress: Progress) -> tuple[list[Source], list[Failure]]:
-    sources, faults = [], {}
-    for done, origin in enumerate(experiment.origins, start=1):
-        try:
-            sources.append(Source(replace(load(origin.source, **origin.options), name=origin.name), origin.family))
-        except InputError as error:
-            faults[origin.name] = error
-        except Exception as error:  # A library that trips over one odd file must not cost the other hundred.
-            faults[origin.name] = InputError(f"{origin.source}: {describe(error)}")
-            faults[origin.name].__cause__ = InputError(f"Its reader raised {type(error).__name__}.")
-        progress("Reading", done, len(experiment.origins))
-    if faults and not sources:
-        raise InputError("\n".join(map(str, list(faults.values())[:10])))
-    for fault in faults.values():
-        logging.getLogger("metaselect").warning(fault)
-    # Failures are logged to MLflow, which must get no cell of the user's data.
-    reasons = {name: getattr(fault.__cause__, "without_cell", str(fault.__cause__)) for name, fault in faults.items()}
-    return sources, [Failure(name, "reading", reason) for name, reason in reasons.items()]
-
-
 def _study(experiment: Experiment, sources: list[Source], executor: Executor) -> Result:
     design = experiment.design
     if experiment.scenario is None:
@@ -98,15 +80,15 @@ def _study(experiment: Experiment, sources: list[Source], executor: Executor) ->
 
 
 def _facts(experiment: Experiment, sources: list[Source]) -> dict[str, Any]:
-    design = experiment.design
-    params = {key: getattr(design, key) for key in ("seed", "repeats", "folds", "metric", "decompose")}
-    for key in ("measures", "transformations", "classifiers", "meta_learners"):
-        if choices := getattr(design, key):
-            params[key] = ", ".join(choice.label for choice in choices)
+    design, entries = experiment.design, experiment.spec.datasets
+    params = design.settings() | experiment.spec.model_dump(include={"time_limit"}, exclude_none=True)
+    for option in fields(Options):
+        if values := {str(getattr(entry, option.name)) for entry in entries if option.name in entry.model_fields_set}:
+            params[option.name] = "; ".join(sorted(values))
     return {
         "name": experiment.name,
         "study": experiment.spec.study,
         "params": params | {"datasets": ", ".join(source.dataset.name for source in sources)},
         "versions": record.versions(design.choices),
-        "digests": {source.dataset.name: source.dataset.in_canonical_order().digest for source in sources},
+        "digests": {source.dataset.name: source.dataset.digest for source in sources},
     }

@@ -36,8 +36,10 @@ class Catalogue:
         owner = Owner(dist.name if dist else entry_point.module, dist.version if dist else "", entry_point.module)
         name = f"{owner.package}:{entry_point.name}"
         try:
-            self._manager.register(entry_point.load(), name)
+            self._manager.register(plugin := entry_point.load(), name)
             self._manager.check_pending()
+            if not self._manager.get_hookcallers(plugin):
+                raise InputError("It has no hook. Put @metaselect.hookimpl above each register_ function.")
         except (Exception, SystemExit) as error:
             if self._manager.has_plugin(name):
                 self._manager.unregister(name=name)

@@ -16,10 +16,9 @@ def page(result: Result) -> list[Block]:
     if result.failures:
         import pandas as pd
 
-        blocks += [
-            Heading(f"Not computed: {len(result.failures):,}"),
-            Grid(pd.DataFrame(result.failures), terminal_rows=10),
-        ]
+        by_cause = pd.DataFrame(result.failures).groupby(["problem", "reason"], sort=False)["item"].agg(", ".join)
+        table = by_cause.reset_index()[["problem", "item", "reason"]]
+        blocks += [Heading(f"Not computed: {len(result.failures):,}"), Grid(table, terminal_rows=10)]
     return blocks
 
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,52 +13,19 @@ from metaselect import limits
 from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
 from metaselect.data.table import unique_names
-from metaselect.execution.task import Outcome, Task
-from metaselect.geometry.problem import Metric
+from metaselect.execution.task import Task
 from metaselect.registry.choice import Choice
-from metaselect.registry.components import Classifier, Measure, MetaLearner, Transformation
+from metaselect.registry.components import Transformation
 from metaselect.studies.cases import fits, misfit
-from metaselect.studies.measuring import MAX_ROWS, Measuring, Reading
+from metaselect.studies.design import Decomposition, Design
+from metaselect.studies.measuring import Measuring
 from metaselect.studies.result import Failure, nothing_computed
-
-Decomposition = Literal["pairs", "one_vs_rest", "none"]
 
 
 class Source(NamedTuple):
     dataset: Dataset
     family: str
     """Data sets that share rows or an origin have one family, and are held out together."""
-
-
-@dataclass(frozen=True)
-class Design:
-    """What a study is to do with its data sets. The fields are the keys of a spec."""
-
-    measures: Sequence[Choice[Measure]] = ()
-    transformations: Sequence[Choice[Transformation]] = ()
-    classifiers: Sequence[Choice[Classifier]] = ()
-    meta_learners: Sequence[Choice[MetaLearner]] = ()
-    decompose: Decomposition = "none"
-    sample_rows: Sequence[int] = ()
-    metric: Metric = "euclidean"
-    max_rows: int | None = MAX_ROWS
-    duplicates_as_groups: bool = False
-    order_by: Choice[Measure] | None = None
-    plane: Sequence[str] = ()
-    diagnose: bool = False
-    """Whether a profile adds the verdict and where each problem is hard, as it does unless measures are named."""
-    folds: int = 10
-    meta_folds: int = 10
-    seed: int = 0
-    repeats: int = 1
-
-    @property
-    def seeds(self) -> range:
-        return range(self.seed, self.seed + self.repeats)
-
-    @property
-    def choices(self) -> list[Choice[Any]]:
-        return [*self.measures, *self.transformations, *self.classifiers, *self.meta_learners]
 
 
 @dataclass(frozen=True)
@@ -158,7 +125,7 @@ def _in_order(transformations: Sequence[Choice[Transformation]]) -> Sequence[Cho
 def _samples(dataset: Dataset, design: Design) -> Iterator[tuple[str, Dataset]]:
     """A sample for each size that the table clearly exceeds, and the table itself unless it exceeds them all."""
     cases = len(dataset.group_names) if dataset.is_bagged else len(dataset)
-    for size in sorted(design.sample_rows):
+    for size in sorted(set(design.sample_rows)):
         if cases <= 1.25 * size:
             break
         yield f"{dataset.name} / sample of {size}", splitting.sample(dataset, size, design.seed)
@@ -180,43 +147,6 @@ def problem_table(items: Sequence[Item]) -> pd.DataFrame:
     return pd.DataFrame(
         [item.describe() for item in items], index=pd.Index([item.name for item in items], name="problem")
     )
-
-
-class Collected:
-    """Outcomes turned into tables with a row per problem, with the failures and remarks met on the way."""
-
-    def __init__(self, failures: Sequence[Failure] = ()) -> None:
-        self.failures = list(failures)
-        self.remarks: list[Failure] = []
-
-    def table(
-        self,
-        items: Sequence[Item],
-        choices: Sequence[Choice[Any]],
-        outcomes: Sequence[Sequence[Outcome]],
-        part: int = 0,
-    ) -> pd.DataFrame:
-        """One part of each outcome's value, or NaN. The outcomes run through the choices, problem by problem."""
-        flat = [outcome for batch in outcomes for outcome in batch]
-        for position, outcome in enumerate(flat):
-            if outcome.failure is not None and part == 0:
-                item, choice = items[position // len(choices)], choices[position % len(choices)]
-                self.failures.append(Failure(item.name, choice.label, outcome.failure))
-        values = np.array([np.nan if outcome.failure is not None else outcome.value[part] for outcome in flat])
-        index = pd.Index([item.name for item in items], name="problem")
-        return pd.DataFrame(values.reshape(len(items), len(choices)), index, [choice.label for choice in choices])
-
-    def complexity(self, items: Sequence[Item], design: Design, outcomes: Sequence[Sequence[Outcome]]) -> pd.DataFrame:
-        for item, batch in zip(items, outcomes, strict=True):
-            for measure, outcome in zip(design.measures, batch, strict=True):
-                reading = Reading(*(outcome.value or [0])[: len(Reading._fields)])
-                if reading.remark or reading.spread > 0:
-                    remark = reading.remark or f"mean over samples, standard deviation {reading.spread:.2g}"
-                    self.remarks.append(Failure(item.name, measure.label, remark))
-        return self.table(items, design.measures, outcomes)
-
-    def remark_table(self) -> pd.DataFrame:
-        return pd.DataFrame(list(dict.fromkeys(self.remarks)), columns=["problem", "measure", "remark"])
 
 
 def reading_notes(sources: Sequence[Source]) -> list[str]:

@@ -42,6 +42,8 @@ class RunInfo(NamedTuple):
 
 
 class Result:
+    """It prints as text, shows as a page in a notebook, and gives its facts as frames or JSON."""
+
     page: ClassVar[str]
     """The module of `metaselect.report.pages` that shows it."""
     run: RunInfo | None = None

@@ -23,8 +23,10 @@ from metaselect.registry import builtin, installed
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Measure, Transformation
 from metaselect.studies.cases import Cases, check_fits, fits, misfit
+from metaselect.studies.collecting import Collected
+from metaselect.studies.design import Design
 from metaselect.studies.measuring import Measuring, Reading, under_labels
-from metaselect.studies.problems import Collected, Design, Item, Source
+from metaselect.studies.problems import Item, Source
 from metaselect.studies.result import Entry, Result
 
 MEASURES = [f"metaselect:{name}" for name in ("F1_raw", "F2", "F3_raw", "N1", "N2_raw", "N4")]
@@ -76,6 +78,7 @@ class Ranking(Result):
 
     @property
     def ranking(self) -> pd.DataFrame:
+        """`table`, with the transformations' names as a column."""
         return self.table.reset_index()
 
     @cached_property
@@ -85,6 +88,7 @@ class Ranking(Result):
         return matrix.loc[self.measures, self.errors].rename_axis("measure")
 
     def choice(self, name: str | None) -> Choice[Transformation]:
+        """The candidate of this name, or the best."""
         found = [each for each in self.design.transformations if each.label == (name or self.best)]
         if not found:
             raise InputError(f"{name!r} is not among the ranked transformations.")
@@ -221,8 +225,8 @@ def _one_seed(
     }
     if design.classifiers:
         validated = executor.run("Cross-validating", [task for item in items for task in item.validating(design, seed)])
-        for part, name in enumerate(("error", "balanced error")):
-            table = table.join(collected.table(items, design.classifiers, validated, part).add_suffix(f" {name}"))
+        errors, balanced = collected.tables(items, design.classifiers, validated, parts=2)
+        table = table.join(errors.add_suffix(" error")).join(balanced.add_suffix(" balanced error"))
     shapes = pd.DataFrame([extra[1:] for extra in extras.values()], list(extras), ["rows", "features"], dtype=float)
     table = table.drop(columns=shapes.columns, errors="ignore").join(shapes)
     return table, {name: np.array(extra[0]) for name, extra in extras.items()}

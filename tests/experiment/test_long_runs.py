@@ -87,6 +87,30 @@ def test_editing_a_plugin_never_serves_a_stale_value(tmp_path):
         assert f'"constant": {value}' in printed.stdout, printed.stderr
 
 
+def test_editing_a_plugins_data_file_never_serves_a_stale_value(tmp_path):
+    write_spec(study="profile", datasets=["sample:iris"], measures=["constant"])
+    site = install_plugin(tmp_path / "site", "fed", PLUGIN.format("float(open(__path__[0] + '/value.txt').read())"))
+    for value in (0.25, 0.75):
+        Path(site, "fed/value.txt").write_text(str(value))
+        arguments = [*METASELECT, "run", "spec.yaml", "--no-track", "--json"]
+        printed = subprocess.run(arguments, env=os.environ | {"PYTHONPATH": site}, capture_output=True, text=True)
+        assert f'"constant": {value}' in printed.stdout, printed.stderr
+
+
+def test_copies_of_a_table_are_one_family_and_a_result_is_not_overwritten():
+    for name, seed in (("a.csv", 0), ("b.csv", 1), ("c.csv", 0), ("d.csv", 2)):
+        write_table(name, seed)
+    pd.read_csv("c.csv", dtype=str)[::-1].to_csv("c.csv", index=False)
+    result = run(write_spec(datasets=["a.csv", "b.csv", *({"path": f"{n}.csv", "family": "kin"} for n in "cd")]))
+    assert result.problems["family"].to_dict() == {"a": "a", "b": "b", "c": "a", "d": "a"}
+
+    with pytest.raises(InputError, match="would overwrite"):
+        result.meta_dataset.save(result.run.folder)
+    for names in (["a", "b"], ["c"]):
+        result.meta_dataset.take(names).save("knowledge")
+        assert list(metaselect.MetaDataset.load("knowledge").errors.index) == names
+
+
 def test_a_component_registered_in_python_works_with_several_jobs_and_is_never_stale():
     write_spec(study="profile", measures=["scaled"])
     for factor in (1, 2):

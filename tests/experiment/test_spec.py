@@ -65,6 +65,18 @@ def test_paths_are_relative_to_the_spec_and_families_come_from_an_index():
     assert [origin[:2] for origin in Experiment(Path(spec)).origins] == [("a", "kin"), ("b", "b")]
 
 
+def test_families_may_name_files_but_must_name_some():
+    Path("tables").mkdir()
+    for name in ("a.csv", "b.v2.csv", "c.csv", "README.md"):
+        Path("tables", name).write_text("x,class\n1,p\n2,q\n")
+    spec = Path(write_spec(datasets=[{"path": "tables", "families": "index.csv"}]))
+    Path("index.csv").write_text("name,family\ntables/a.csv,kin\nb.v2,kin\nc.csv,\n")
+    assert [origin[:2] for origin in Experiment(spec).origins] == [("a", "kin"), ("b.v2", "kin"), ("c", "c")]
+    Path("index.csv").write_text("name,family\nA1,kin\n")
+    with pytest.raises(InputError, match="families: It names none of the tables"):
+        Experiment(spec)
+
+
 def test_the_published_schema_is_current_and_fits_the_specs(command):
     schema = json.loads((ROOT / "docs/spec.schema.json").read_text())
     assert json.loads(command("schema").stdout)["properties"].keys() == schema["properties"].keys()

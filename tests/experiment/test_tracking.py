@@ -23,6 +23,7 @@ def test_a_run_is_logged_with_a_child_for_each_selector():
     client, main, children = logged_runs()
     assert (main.info.status, result.failures) == ("FINISHED", [])
     assert main.data.metrics["cv_error/naive_bayes"] == pytest.approx(result.errors["naive_bayes"].mean())
+    assert (main.data.params["meta_folds"], main.data.params["measures"]) == ("10", "F1, N3")
     assert {"version.numpy", "digest.iris"} <= main.data.tags.keys()
     artifacts = {artifact.path for artifact in client.list_artifacts(main.info.run_id)}
     assert {"spec.yaml", "complexity.csv", "errors.csv", "scores.csv", "report.html", "plots"} <= artifacts

@@ -42,6 +42,11 @@ def test_a_misspelt_hook_is_reported(catalogue):
     assert "unknown hook 'register_measure'" in found.faults[0]
 
 
+def test_a_forgotten_decorator_is_reported(catalogue):
+    found, _ = catalogue(PLUGIN.format(name="half").replace("@metaselect.hookimpl", ""))
+    assert "Put @metaselect.hookimpl above" in found.faults[0]
+
+
 def test_a_clash_names_both_owners(catalogue):
     found, package = catalogue(PLUGIN.format(name="n1"))
     with pytest.raises(InputError) as refusal:

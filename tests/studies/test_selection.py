@@ -14,7 +14,9 @@ from metaselect import Classifier, Measure, MetaDataset, MetaLearner, Transforma
 from metaselect.data.dataset import Dataset
 from metaselect.execution import Executor
 from metaselect.registry import installed
-from metaselect.studies.problems import Collected, Design, Source, plan
+from metaselect.studies.collecting import Collected
+from metaselect.studies.design import Design
+from metaselect.studies.problems import Source, plan
 from metaselect.studies.selection.aslib import read_scenario, write_scenario
 from metaselect.studies.selection.comparison import compare
 from metaselect.studies.selection.study import evaluate, select_classifiers

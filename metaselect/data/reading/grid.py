@@ -60,19 +60,19 @@ def _head_of_table(numbered: Iterator[Row], notes: list[str]) -> list[Row]:
 
 def to_columns(rows: Iterator[Row], width: int) -> tuple[list[pa.Array], Ints]:
     """Store the cells compactly, a chunk at a time, and check that every row has the table's width."""
-    chunks, lines = [], []
+    pieces: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines = []
     while chunk := list(islice(rows, CHUNK_CELLS // width + 1)):
         cells: list[str] = []
         for line, row in chunk:
             cells += row if len(row) == width else _fitted(row, width, line)
-            lines.append(line)
-        chunks.append(pa.array(cells, pa.large_string()))
+        lines.append(np.array([line for line, _ in chunk]))
+        for j, column in enumerate(pieces):
+            column.append(pa.array(cells[j::width], pa.string()))
     if not lines:
         raise InputError("The file has a header but no rows.")
-    columns = [
-        pa.concat_arrays([chunk.take(np.arange(j, len(chunk), width)) for chunk in chunks]) for j in range(width)
-    ]
-    return columns, np.array(lines)
+    # Each column's pieces are let go once they are joined.
+    return [pa.concat_arrays(pieces.pop()) for _ in range(width)][::-1], np.concatenate(lines)
 
 
 def _fitted(row: list[str], width: int, line: int) -> list[str]:

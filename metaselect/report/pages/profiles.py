@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from metaselect.errors import counted
 from metaselect.report.blocks import Block, Grid, Heading, Text
-from metaselect.studies.batch import Profiles
+from metaselect.studies.profiles import Profiles
 
 FITS_A_TERMINAL = 7
 HEADLINE = ["F1", "L2", "N1", "N2", "N3", "T2", "C2"]

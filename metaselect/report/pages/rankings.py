@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from metaselect.report.blocks import Block, Text
 from metaselect.report.pages import ranking
-from metaselect.studies.batch import Rankings
+from metaselect.studies.rankings import Rankings
 
 
 def blocks(result: Rankings) -> Iterator[Block]:

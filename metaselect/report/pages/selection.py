@@ -9,7 +9,7 @@ from metaselect.report.charts import selection as charts
 from metaselect.studies.selection.holdout import GIVEN, HELD_OUT
 from metaselect.studies.selection.result import Selection
 
-PROTOCOLS = {HELD_OUT: "each source held out", GIVEN: "the scenario's folds"}
+PROTOCOLS = {HELD_OUT: "each family held out", GIVEN: "the scenario's folds"}
 
 
 def blocks(result: Selection) -> Iterator[Block]:

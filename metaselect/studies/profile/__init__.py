@@ -57,13 +57,16 @@ class Profile(Result):
         return len(self.readings)
 
     def keys(self) -> Iterable[str]:
+        """The names of the measures."""
         return self.readings.keys()
 
     def items(self) -> list[tuple[str, float]]:
+        """Each measure's name and value."""
         return [(label, reading.value) for label, reading in self.readings.items()]
 
     @cached_property
     def notes(self) -> list[str]:  # type: ignore[override]
+        """How the data were read, and whatever was filled, sampled, estimated or undefined."""
         notes = self.dataset.all_notes()
         if self.is_sampled:
             notes.append(

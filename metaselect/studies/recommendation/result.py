@@ -97,6 +97,7 @@ class Recommendation(Result):
 
     @property
     def expected_error(self) -> float:
+        """The best classifier's error on new rows, as forecast and verified."""
         return float(self.ranking["expected_error"][0])
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from metaselect.data import stored
-from metaselect.errors import InputError
+from metaselect.errors import InputError, listing, writing
 
 NUMBER_TABLES = ("complexity", "errors", "balanced_errors", "fit_seconds")
 
@@ -48,12 +48,20 @@ class MetaDataset:
         return cls(problems, **tables, recipe=manifest.get("recipe", {}))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write it as a knowledge base: plain tables and a manifest."""
+        """Write it as a knowledge base: plain tables and a manifest. It replaces an earlier one, but nothing else."""
+        path, manifest = Path(folder), {"study": "classifier_selection", "recipe": self.recipe}
+        files = [path / f"{name}.csv" for name in ("problems", *NUMBER_TABLES)]
+        if (path / stored.MANIFEST).exists() and set(stored.read_manifest(path)) == {"format", *manifest}:
+            with writing(path):
+                for file in (path / stored.MANIFEST, *files):
+                    file.unlink(missing_ok=True)
+        elif taken := [file.name for file in (path / stored.MANIFEST, *files) if file.exists()]:
+            raise InputError(f"Saving to {path} would overwrite {listing(taken)}. Name a new folder.")
         tables = {name: table.reset_index() for name, table in self.tables(self.recipe.get("seed", 0)).items()}
-        manifest = {"study": "classifier_selection", "recipe": self.recipe}
-        stored.write_folder(Path(folder), manifest, tables, float_format="%.5g")
+        stored.write_folder(path, manifest, tables, float_format="%.5g")
 
     def tables(self, seed: int) -> dict[str, pd.DataFrame]:
+        """The tables as they are stored, with the seed in the index of the numbers."""
         numbers = {name: table for name in NUMBER_TABLES if (table := getattr(self, name)) is not None}
         seeded = {name: pd.concat({seed: table}, names=["seed"]).swaplevel() for name, table in numbers.items()}
         return {"problems": self.problems, **seeded}
@@ -70,5 +78,6 @@ class MetaDataset:
 
     @property
     def digest(self) -> str:
+        """A hash of what a meta-learner can see."""
         text = "".join(table.to_csv() for table in (self.problems, self.complexity, self.errors))
         return hashlib.sha256(text.encode()).hexdigest()

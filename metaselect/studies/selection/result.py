@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metaselect.studies.problems import Collected, Design
+from metaselect.studies.collecting import Collected
+from metaselect.studies.design import Design
 from metaselect.studies.result import Entry, Result
 from metaselect.studies.selection.comparison import Comparison, compare
 from metaselect.studies.selection.holdout import HELD_OUT
@@ -56,10 +57,12 @@ class Selection(Result):
 
     @property
     def complexity(self) -> pd.DataFrame:
+        """A row for each problem and a column for each measure."""
         return self.meta_dataset.complexity
 
     @property
     def errors(self) -> pd.DataFrame:
+        """A row for each problem and a column for each classifier."""
         return self.meta_dataset.errors
 
     @cached_property

@@ -9,7 +9,9 @@ import pandas as pd
 from metaselect.errors import InputError, counted
 from metaselect.execution import Executor
 from metaselect.execution.task import Task
-from metaselect.studies.problems import Collected, Design, Item, Source, plan, problem_table, reading_notes
+from metaselect.studies.collecting import Collected
+from metaselect.studies.design import Design
+from metaselect.studies.problems import Item, Source, plan, problem_table, reading_notes
 from metaselect.studies.result import Failure
 from metaselect.studies.selection.holdout import HELD_OUT, MetaValidation, judge, protocols
 from metaselect.studies.selection.metadata import MetaDataset
@@ -42,7 +44,7 @@ def _meta_dataset(
         "classifiers": [classifier.to_dict() for classifier in design.classifiers],
         **{key: getattr(design, key) for key in ("metric", "duplicates_as_groups", "folds", "seed")},
     }
-    errors, balanced, seconds = (collected.table(items, design.classifiers, validated, part) for part in range(3))
+    errors, balanced, seconds = collected.tables(items, design.classifiers, validated, parts=3)
     complexity = collected.complexity(items, design, measured)
     return MetaDataset(problem_table(items), complexity, errors, balanced, seconds, recipe)
 

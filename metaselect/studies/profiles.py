@@ -1,4 +1,4 @@
-"""The profile and transformation studies over the many data sets of a spec."""
+"""The profile study over the many data sets of a spec."""
 
 import hashlib
 from collections.abc import Sequence
@@ -12,12 +12,13 @@ from metaselect.execution.task import Task
 from metaselect.registry import builtin
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
+from metaselect.studies.collecting import Collected
+from metaselect.studies.design import Design
 from metaselect.studies.measuring import Measuring
-from metaselect.studies.problems import Collected, Design, Item, Source, plan, problem_table, reading_notes
+from metaselect.studies.problems import Item, Source, plan, problem_table, reading_notes
 from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.profile.verdict import verdict
-from metaselect.studies.result import Entry, Failure, Result, nothing_computed, plain
-from metaselect.studies.transformation import Ranking, Unrankable, rank
+from metaselect.studies.result import Entry, Failure, Result, plain
 
 MOST_ENTRIES = 200
 FINDINGS = ("verdicts", "shuffled", "classes", "pairs", "features", "suspects")
@@ -92,43 +93,3 @@ class Profiles(Result):
             return []
         facts = self.problems.to_dict("index")
         return [Entry(name, facts[name], values) for name, values in self.complexity.to_dict("index").items()]
-
-
-class Rankings(Result):
-    """`rankings` holds the ranking of each data set, by name."""
-
-    page = "rankings"
-
-    def __init__(self, sources: Sequence[Source], design: Design, executor: Executor) -> None:
-        self.rankings: dict[str, Ranking] = {}
-        failures = []
-        for dataset, _ in sorted(sources, key=lambda source: source.dataset.name):
-            try:
-                ranking = self.rankings[dataset.name] = rank(dataset, design, executor)
-            except Unrankable as error:
-                failures.append(Failure(dataset.name, "transformations", str(error)))
-            else:
-                failures += [each._replace(problem=f"{dataset.name} / {each.problem}") for each in ranking.failures]
-        if not self.rankings:
-            raise nothing_computed(failures)
-        self.failures = failures
-        self.notes = [f"{name}: {note}" for name, ranking in self.rankings.items() for note in ranking.notes]
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        parts = {name: ranking.tables() for name, ranking in self.rankings.items()}
-        return {
-            table: pd.concat({name: part[table] for name, part in parts.items()}, names=["dataset"])
-            .droplevel(1)
-            .reset_index()
-            for table in ("ranking", "correlations")
-        }
-
-    def summary(self) -> dict[str, Any]:
-        return {"best": {name: ranking.best for name, ranking in self.rankings.items()}}
-
-    def entries(self) -> list[Entry]:
-        return [
-            Entry(entry.name, {"dataset": name, **entry.params}, entry.metrics)
-            for name, ranking in self.rankings.items()
-            for entry in ranking.entries()
-        ]

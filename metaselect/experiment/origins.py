@@ -1,0 +1,125 @@
+"""From the data sets that a spec names to files, and from those to a study's sources."""
+
+import glob
+import logging
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from metaselect.data.load import check_sample, load, source_name
+from metaselect.data.reading import read_file
+from metaselect.data.reading.sheet import Options
+from metaselect.data.table import find_column
+from metaselect.errors import InputError, describe, listing
+from metaselect.execution import Progress
+from metaselect.experiment.schema import DatasetSpec, Spec
+from metaselect.studies.problems import Source
+from metaselect.studies.result import Failure
+
+NOT_TABLES = (".md", ".rst", ".pdf", ".html", ".yaml", ".yml", ".py", ".ipynb", ".names")
+"""What lies beside the tables in a folder."""
+
+
+class Origin(NamedTuple):
+    """A data set that has not been read yet."""
+
+    name: str
+    family: str
+    source: str
+    options: dict[str, Any]
+
+
+def _beside(spec_file: Path, path: str) -> Path:
+    return spec_file.parent / Path(path).expanduser()
+
+
+def find_sources(entry: DatasetSpec, spec_file: Path) -> list[str]:
+    """What `load` takes for each data set of the entry."""
+    if entry.sample is not None:
+        check_sample(entry.sample)
+        return [f"sample:{entry.sample}"]
+    if entry.openml is not None:
+        return [f"openml:{entry.openml}"]
+    path, folder = _beside(spec_file, entry.path or ""), spec_file.parent
+    if path.is_dir():
+        paths = [each for each in path.iterdir() if each.name[0] not in ".~" and each.suffix.lower() not in NOT_TABLES]
+    elif path.exists():
+        paths = [path]
+    else:
+        pattern = str(Path(entry.path or "").expanduser())
+        paths = [folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
+    index = _beside(spec_file, entry.families or "")
+    files = sorted(str(each) for each in paths if each.is_file() and each not in (index, spec_file))
+    if not files:
+        raise InputError(f"No file matches {str(path)!r}. Paths are relative to the spec.")
+    return files
+
+
+def find_scenario(path: str, spec: Spec, spec_file: Path) -> Path:
+    if len(spec.datasets) > 1 or spec.study != "classifier_selection":
+        raise InputError("A scenario must be the only data set of a classifier_selection study.")
+    folder = _beside(spec_file, path)
+    if not (folder / "description.txt").is_file():
+        raise InputError(f"{folder} has no description.txt. Paths are relative to the spec.")
+    return folder
+
+
+def describe_sources(entry: DatasetSpec, sources: Sequence[str], spec_file: Path) -> list[Origin]:
+    stems = [source_name(source) for source in sources]
+    families = _families(_beside(spec_file, entry.families), stems) if entry.families else {}
+    options = {field.name: getattr(entry, field.name) for field in fields(Options)}
+    return [
+        Origin(entry.name or stem, entry.family or families.get(stem, stem), source, options)
+        for stem, source in zip(stems, sources, strict=True)
+    ]
+
+
+def _families(path: Path, stems: Sequence[str]) -> dict[str, str]:
+    """A table may be listed by its path, its file's name or that name's stem. One with no family is its own."""
+    sheet, known = read_file(path, Options()), set(stems)
+    columns = (sheet.columns[find_column(name, sheet.names)].to_pylist() for name in ("name", "family"))
+    rows = [
+        (str(name).strip(), str(family).strip()) for name, family in zip(*columns, strict=True) if family is not None
+    ]
+    listed = {source_name(name.replace("\\", "/")): family for name, family in rows if name not in known}
+    listed |= dict(rows)
+    if not known & set(listed):
+        raise InputError(f"It names none of the tables, which are {listing(stems, 3)}.")
+    if absent := [stem for stem in stems if stem not in listed]:
+        logging.getLogger("metaselect").warning(f"{path.name} does not list {listing(absent)}: each is its own family.")
+    return {name: family for name, family in listed.items() if family}
+
+
+def read_sources(origins: Sequence[Origin], progress: Progress) -> tuple[list[Source], list[Failure]]:
+    sources, faults = [], {}
+    for done, origin in enumerate(origins, start=1):
+        try:
+            dataset = replace(load(origin.source, **origin.options), name=origin.name)
+            sources.append(Source(dataset.in_canonical_order(), origin.family))
+        except InputError as error:
+            faults[origin.name] = error
+        except Exception as error:  # A library that trips over one odd file must not cost the other hundred.
+            faults[origin.name] = InputError(f"{origin.source}: {describe(error)}")
+            faults[origin.name].__cause__ = InputError(f"Its reader raised {type(error).__name__}.")
+        progress("Reading", done, len(origins))
+    if faults and not sources:
+        raise InputError("\n".join(map(str, list(faults.values())[:10])))
+    for fault in faults.values():
+        logging.getLogger("metaselect").warning(fault)
+    # Failures are logged to MLflow, which must get no cell of the user's data.
+    reasons = {name: getattr(fault.__cause__, "without_cell", str(fault.__cause__)) for name, fault in faults.items()}
+    return _with_copies_related(sources), [Failure(name, "reading", reason) for name, reason in reasons.items()]
+
+
+def _with_copies_related(sources: list[Source]) -> list[Source]:
+    """Join the families of identical tables, or one copy would train the selector that the other tests."""
+    first_copy: dict[str, int] = {}
+    for position in range(len(sources)):
+        earlier = first_copy.setdefault(sources[position].dataset.digest, position)
+        kept, joined = sorted((sources[earlier].family, sources[position].family))
+        if kept != joined:
+            note = f"It is identical to {sources[earlier].dataset.name!r}, so they count as one family."
+            sources[position] = sources[position]._replace(dataset=sources[position].dataset.noting(note))
+            sources = [source._replace(family=kept) if source.family == joined else source for source in sources]
+    return sources
