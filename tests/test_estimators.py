@@ -77,6 +77,6 @@ def test_the_bag_classifier_in_a_grid_search_with_frames_and_three_classes():
 
 def test_the_seed_reaches_a_classifier_given_as_an_object():
     bags, y = witness_bags()
-    model = metaselect.BagClassifier(RandomForestClassifier(5), ["average"])
+    model = BagClassifier(RandomForestClassifier(5), ["average"])
     first, second = (model.fit(bags, y).predict_proba(bags) for _ in range(2))
     assert (first == second).all()

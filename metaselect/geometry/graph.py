@@ -5,17 +5,17 @@ from functools import cached_property
 import numpy as np
 
 from metaselect.arrays import Bits, Floats, Ints
-from metaselect.geometry.kernels.bits import WORD, lowest_bit, popcount
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.bits import ONE_BIT, WORD, lowest_bit, popcount
+from metaselect.geometry.kernels.compiling import kernel, subroutine
 from metaselect.geometry.kernels.distance import TIE, Space, to_sum
-from metaselect.geometry.kernels.scanning import ONE_BIT, mark_within
-from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, new_screen, screen_rows
+from metaselect.geometry.kernels.lanczos import top_projection
+from metaselect.geometry.kernels.scanning import mark_within
+from metaselect.geometry.kernels.screening import BATCH, Screen, new_screen, screen_rows
 from metaselect.geometry.neighbours import pass_work
 from metaselect.geometry.threads import over_spans, thread_map
 
 EPSILON = 0.15
 EXACT_ROWS = 20_000
-LANCZOS_STEPS = 300
 
 
 class Graph:
@@ -39,7 +39,7 @@ class Graph:
         # A class's top eigenvalue lies between its mean and its largest degree.
         floor = max(degrees.mean() for _, degrees in self._classes)
         tops = thread_map(
-            lambda part: _top_projection(part[0]) if part[1].max() >= floor else (0.0, np.zeros(len(part[1]))),
+            lambda part: top_projection(part[0]) if part[1].max() >= floor else (0.0, np.zeros(len(part[1]))),
             self._classes,
             sum(bits.size for bits, _ in self._classes) * 640,
         )
@@ -98,56 +98,15 @@ def _triangles(bits: Bits, start: int, stop: int) -> Ints:
             while rest:
                 j, before_j = WORD * word + lowest_bit(rest), ~rest & (rest - ONE_BIT)
                 rest &= rest - ONE_BIT
-                early, late = _shared(bits, i, j, FIRST, word), _shared(bits, i, j, word, last)
+                early, late = _shared(bits, i, j, 0, word), _shared(bits, i, j, word, last)
                 counts[i] += early + popcount(bits[i, word] & bits[j, word] & before_j)
                 counts[j] += early + late + popcount(bits[i, last] & bits[j, last] & before_i)
     return counts
 
 
-@kernel
+@subroutine
 def _shared(bits: Bits, i: int, j: int, start: int, stop: int) -> int:
     count = 0
     for word in range(np.uint64(start), np.uint64(stop)):
         count += popcount(bits[i, word] & bits[j, word])
     return count
-
-
-@kernel
-def _multiply(bits: Bits, vector: Floats) -> Floats:
-    product, lanes = np.empty(64 * bits.shape[1]), np.empty(64)
-    for word in range((len(bits) + 63) // 64):
-        for j in range(64):
-            lanes[j] = 0.0
-        for i in range(len(bits)):
-            packed, value = bits[i, word], vector[i]
-            if packed:
-                for j in range(64):
-                    lanes[j] += value if packed & (np.uint64(1) << np.uint64(j)) else 0.0
-        for j in range(64):
-            product[64 * word + j] = lanes[j]
-    return product[: len(bits)]
-
-
-def _top_projection(bits: Bits) -> tuple[float, Floats]:
-    """The top eigenvalue, and the all-ones vector projected on the eigenvectors of plus and minus that value.
-
-    Lanczos' method started from the ones sees exactly that projection, even where components tie. A library
-    solver restarts from random vectors and returns an arbitrary member of the eigenspace.
-    """
-    size = len(bits)
-    steps = min(size, LANCZOS_STEPS)
-    basis, band = np.empty((steps + 1, size)), np.zeros((steps + 1, steps + 1))
-    basis[0] = 1 / np.sqrt(size)
-    for step in range(1, steps + 1):
-        residual, known = _multiply(bits, basis[step - 1]), basis[:step]
-        band[step - 1, step - 1] = residual @ known[-1]
-        residual -= (known @ residual) @ known
-        residual -= (known @ residual) @ known
-        norm = band[step, step - 1] = np.sqrt(residual @ residual)
-        if norm < 1e-9 or step % 4 == 0 or step == steps:
-            values, vectors = np.linalg.eigh(band[:step, :step])
-            if norm < 1e-9 or norm * abs(vectors[-1, -1]) < 1e-9 * values[-1]:
-                break
-        basis[step] = residual / norm
-    leading = vectors[:, np.abs(values) >= values[-1] * (1 - 1e-9)]
-    return float(values[-1]), np.sqrt(size) * (leading @ leading[0]) @ basis[: len(values)]

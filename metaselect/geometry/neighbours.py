@@ -6,7 +6,7 @@ import numpy as np
 
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.geometry.kernels.bits import WORD
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.compiling import kernel, subroutine
 from metaselect.geometry.kernels.distance import TIE, Space, exact_sum, tie_limit, to_distance, to_sum
 from metaselect.geometry.kernels.scanning import (
     ceiling_of_nearest,
@@ -16,7 +16,7 @@ from metaselect.geometry.kernels.scanning import (
     shortlist,
     shortlist_nearest,
 )
-from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, hide, new_screen, screen_points, screen_rows
+from metaselect.geometry.kernels.screening import BATCH, Screen, hide, new_screen, screen_points, screen_rows
 from metaselect.geometry.threads import over_spans
 
 KEPT = 10
@@ -67,7 +67,7 @@ def _scan(space: Space, screen: Screen, rows: Ints, out: Neighbours) -> None:
     count, words = len(space.rows), np.empty(len(space.rows) // WORD + 1, np.uint64)
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        screen_rows(space, screen, batch, FIRST, count)
+        screen_rows(space, screen, batch, 0, count)
         for k, row in enumerate(batch):
             label = space.labels[row]
             start, stop = space.bounds[label], space.bounds[label + 1]
@@ -83,7 +83,7 @@ def _scan(space: Space, screen: Screen, rows: Ints, out: Neighbours) -> None:
                 out.local_set[row] += mark_within(space, screen, k, start, stop, inside, words)
 
 
-@kernel
+@subroutine
 def _shortlist_by_side(space: Space, screen: Screen, k: int, start: int, stop: int) -> int:
     """List the ten nearest rows, the nearest of the friends start:stop, and the nearest enemies."""
     count, rough, lanes = len(space.rows), screen.rough[k], screen.lanes
@@ -94,15 +94,15 @@ def _shortlist_by_side(space: Space, screen: Screen, k: int, start: int, stop: i
     for j in range(WORD):
         enemies[j] = min(enemies[j], later[j])
         everyone[j] = min(enemies[j], friends[j])
-    kept = ceiling_of_nearest(screen, k, everyone, FIRST + KEPT)
-    friend = max(kept, ceiling_of_nearest(screen, k, friends, FIRST + 1))
-    enemy = max(kept, ceiling_of_nearest(screen, k, enemies, FIRST + 1))
-    listed = shortlist(space, screen, k, FIRST, start, enemy, FIRST)
+    kept = ceiling_of_nearest(screen, k, everyone, KEPT)
+    friend = max(kept, ceiling_of_nearest(screen, k, friends, 1))
+    enemy = max(kept, ceiling_of_nearest(screen, k, enemies, 1))
+    listed = shortlist(space, screen, k, 0, start, enemy, 0)
     listed = shortlist(space, screen, k, start, stop, friend, listed)
     return shortlist(space, screen, k, stop, count, enemy, listed)
 
 
-@kernel
+@subroutine
 def _friend_and_enemy(space: Space, screen: Screen, listed: int, label: int) -> tuple[float, float, float]:
     """On the shortlist: the smallest sum to a friend and to an enemy, and the share of enemies among the nearest."""
     friend, enemy, tied, friends = np.inf, np.inf, 0, 0
@@ -118,7 +118,7 @@ def _friend_and_enemy(space: Space, screen: Screen, listed: int, label: int) -> 
     return friend, enemy, 1 - friends / tied
 
 
-@kernel
+@subroutine
 def keep_enemies(space: Space, screen: Screen, listed: int, label: int, distance: float) -> int:
     """Cut `found` down to the enemies that tie at this distance, and count them."""
     limit, kept = to_sum(space, distance + TIE), 0
@@ -145,26 +145,32 @@ def blend_errors(space: Space, blend: Blend) -> Floats:
 
 @kernel
 def _classify_blend(space: Space, screen: Screen, blend: Blend, start: int, stop: int) -> Floats:
-    count, width = space.rows.shape
     shares = np.empty(stop - start)
     for first in range(start, stop, BATCH):
         size = min(BATCH, stop - first)
+        _screen_blend(space, screen, blend, first, size)
         for k in range(size):
-            a, b, u = space.rows[blend.first[first + k]], space.rows[blend.second[first + k]], blend.weight[first + k]
-            for j in range(width):
-                # Categories cannot be mixed: a point takes those of its nearer end.
-                screen.points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
-        screen_points(space, screen, size, FIRST, count)
+            listed, label = shortlist_nearest(space, screen, k, 1), space.labels[blend.first[first + k]]
+            shares[first + k - start] = _friend_and_enemy(space, screen, listed, label)[2]
+    return shares
+
+
+@subroutine
+def _screen_blend(space: Space, screen: Screen, blend: Blend, first: int, size: int) -> None:
+    count, width = space.rows.shape
+    for k in range(size):
+        a, b, u = space.rows[blend.first[first + k]], space.rows[blend.second[first + k]], blend.weight[first + k]
+        for j in range(width):
+            # Categories cannot be mixed: a point takes those of its nearer end.
+            screen.points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
+    screen_points(space, screen, size, 0, count)
+    if len(space.groups):
         for k in range(size):
             rough, i, j = screen.rough[k], blend.first[first + k], blend.second[first + k]
-            if len(space.groups):
-                to_ends = rough[i], rough[j]
-                hide(rough, space.groups, space.groups[i])
-                hide(rough, space.groups, space.groups[j])
-                rough[i], rough[j] = to_ends
-            listed = shortlist_nearest(space, screen, k, FIRST + 1)
-            shares[first + k - start] = _friend_and_enemy(space, screen, listed, space.labels[i])[2]
-    return shares
+            to_ends = rough[i], rough[j]
+            hide(rough, space.groups, space.groups[i])
+            hide(rough, space.groups, space.groups[j])
+            rough[i], rough[j] = to_ends
 
 
 @kernel

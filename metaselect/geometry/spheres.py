@@ -3,11 +3,11 @@
 import numpy as np
 
 from metaselect.arrays import Bits, Bools, Floats, Ints
-from metaselect.geometry.kernels.bits import WORD
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.bits import ONE_BIT, WORD
+from metaselect.geometry.kernels.compiling import kernel, subroutine
 from metaselect.geometry.kernels.distance import TIE, Space, to_sum
 from metaselect.geometry.kernels.scanning import mark_within, shortlist
-from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, new_screen, screen_rows
+from metaselect.geometry.kernels.screening import BATCH, Screen, new_screen, screen_rows
 from metaselect.geometry.neighbours import Neighbours, keep_enemies, pass_work
 from metaselect.geometry.threads import thread_map
 
@@ -34,13 +34,13 @@ def _grow(space: Space, screen: Screen, neighbours: Neighbours, order: Ints, rad
             tied[size] = order[stop]
             size += neighbours.enemy_is_tied[order[stop]] and reach[order[stop]] > TIE
             stop += 1
-        screen_rows(space, screen, tied[:size], FIRST, count)
+        screen_rows(space, screen, tied[:size], 0, count)
         slot = 0
         for row in order[first:stop]:
             found[0], enemies = neighbours.enemy[row], int(neighbours.enemy[row] >= 0)
             if slot < size and tied[slot] == row:
                 label, limit = space.labels[row], to_sum(space, reach[row])
-                listed = shortlist(space, screen, slot, FIRST, space.bounds[label], limit, FIRST)
+                listed = shortlist(space, screen, slot, 0, space.bounds[label], limit, 0)
                 listed = shortlist(space, screen, slot, space.bounds[label + 1], count, limit, listed)
                 enemies = keep_enemies(space, screen, listed, label, reach[row])
                 slot += 1
@@ -69,9 +69,9 @@ def sphere_centres(space: Space, neighbours: Neighbours, radii: Floats) -> Bools
     return centres
 
 
-@kernel
+@subroutine
 def _is_set(words: Bits, position: int) -> bool:
-    return bool((words[position // WORD] >> np.uint64(position % WORD)) & np.uint64(1))
+    return bool((words[position // WORD] >> np.uint64(position % WORD)) & ONE_BIT)
 
 
 @kernel

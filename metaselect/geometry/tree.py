@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from metaselect.arrays import Floats, Ints
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.compiling import kernel, subroutine
 from metaselect.geometry.kernels.distance import Space, edge_tag, precedes
 from metaselect.geometry.kernels.scanning import keep_nearest, shortlist_nearest
-from metaselect.geometry.kernels.screening import BATCH, FIRST, Screen, hide, new_screen, screen_rows
+from metaselect.geometry.kernels.screening import BATCH, Screen, hide, new_screen, screen_rows
 from metaselect.geometry.neighbours import Neighbours, pass_work
 from metaselect.geometry.threads import over_spans
 
@@ -85,14 +85,14 @@ def _propose(tags: Ints, forest: _Forest, resting: int) -> Ints:
 def _refill(space: Space, screen: Screen, forest: _Forest, rows: Ints) -> None:
     for first in range(0, len(rows), BATCH):
         batch = rows[first : first + BATCH]
-        screen_rows(space, screen, batch, FIRST, len(space.rows))
+        screen_rows(space, screen, batch, 0, len(space.rows))
         for k, row in enumerate(batch):
             hide(screen.rough[k], forest.component, forest.component[row])
             listed = shortlist_nearest(space, screen, k, forest.nearest.shape[1])
             keep_nearest(space, screen, listed, row, forest.nearest[row], forest.distances[row])
 
 
-@kernel
+@subroutine
 def _root(parent: Ints, row: int) -> int:
     while parent[row] != row:
         parent[row] = parent[parent[row]]

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
 WORD = 64
+ONE_BIT = np.uint64(1)
 
 
 @intrinsic

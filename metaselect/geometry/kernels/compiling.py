@@ -6,28 +6,27 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """Compile a function with numba, cached on disk and free to run beside other threads."""
-    return _compiled(function, fastmath={"contract"})
-
-
-def summing_kernel(function: F) -> F:
-    """A kernel that may add in any order, which lets its sums vectorise."""
-    return _compiled(function, fastmath={"contract", "reassoc"})
-
-
-def _compiled(function: F, **options: Any) -> F:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba caches beside the code, or else in the user's cache folder, and raises when it can write to neither.
     try:
         compiled.enable_caching()
     except RuntimeError:
         logging.getLogger("metaselect").debug("Set NUMBA_CACHE_DIR to keep compiled code between runs.")
     return compiled
+
+
+subroutine: Callable[[F], F] = register_jitable(_nrt=False, **_OPTIONS)
+"""For what only kernels call. It cannot allocate, and so needs no reference counts and compiles sooner."""
+summing_subroutine: Callable[[F], F] = register_jitable(_nrt=False, **_OPTIONS | {"fastmath": {"contract", "reassoc"}})
+"""One that may add in any order, which lets its sums vectorise."""
 
 
 class _CompileNotice(event.Listener):

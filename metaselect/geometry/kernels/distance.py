@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metaselect.arrays import Floats, Ints, Singles
-from metaselect.geometry.kernels.compiling import kernel, summing_kernel
+from metaselect.geometry.kernels.compiling import subroutine, summing_subroutine
 
 TIE = 1e-12
 TILE = 256
@@ -58,7 +58,7 @@ def _round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-@summing_kernel
+@summing_subroutine
 def exact_sum(points: Floats, k: int, rows: Floats, j: int, squared: int) -> float:
     """The sum from points[k] to rows[j]."""
     total = 0.0
@@ -69,32 +69,32 @@ def exact_sum(points: Floats, k: int, rows: Floats, j: int, squared: int) -> flo
     return total
 
 
-@kernel
+@subroutine
 def clipped(gap: float, one: float) -> float:
     """Scaled numbers differ by at most 1, and different category codes by at least 1, so this serves both."""
     size = abs(gap)
     return size if size < one else one
 
 
-@kernel
+@subroutine
 def to_distance(space: Space, total: float) -> float:
     return np.sqrt(total) if space.euclidean else total / space.columns
 
 
-@kernel
+@subroutine
 def to_sum(space: Space, distance: float) -> float:
     if distance < 0:
         return -1.0
     return distance * distance if space.euclidean else distance * space.columns
 
 
-@kernel
+@subroutine
 def tie_limit(space: Space, total: float) -> float:
     """The largest sum that ties with this one."""
     return to_sum(space, to_distance(space, total) + TIE)
 
 
-@kernel
+@subroutine
 def precedes(distance: float, tag: int, other_distance: float, other_tag: int) -> bool:
     """The strict order of edges: by length, and among ties by their tags."""
     if abs(distance - other_distance) <= TIE:
@@ -102,7 +102,7 @@ def precedes(distance: float, tag: int, other_distance: float, other_tag: int) -
     return distance < other_distance
 
 
-@kernel
+@subroutine
 def edge_tag(tags: Ints, i: int, j: int) -> int:
     """A seeded number for an edge, the same from both ends."""
     return tags[i] * tags[j]

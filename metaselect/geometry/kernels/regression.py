@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metaselect.arrays import Floats, Ints
-from metaselect.geometry.kernels.compiling import kernel, summing_kernel
+from metaselect.geometry.kernels.compiling import kernel, subroutine, summing_subroutine
 
 BLOCK = 96
 LIFT = 1e-12
@@ -38,24 +38,25 @@ class Factors(NamedTuple):
     cholesky: Floats
 
 
-@kernel
-def predict(regressors: Regressors, coefficients: Floats) -> Floats:
+@subroutine
+def predict(regressors: Regressors, coefficients: Floats, result: Floats) -> None:
     dense, rows, columns, values, sparse, _ = regressors
-    result = np.zeros(dense.shape[1])
+    for i in range(len(result)):
+        result[i] = 0.0
     for j in range(len(dense)):
         coefficient = coefficients[sparse + j]
         for i in range(len(result)):
             result[i] += coefficient * dense[j, i]
     for cell in range(len(rows)):
         result[rows[cell]] += coefficients[columns[cell]] * values[cell]
-    return result
 
 
-@summing_kernel
-def correlate(regressors: Regressors, vector: Floats) -> Floats:
+@summing_subroutine
+def correlate(regressors: Regressors, vector: Floats, result: Floats) -> None:
     """The product of each column with a vector."""
     dense, rows, columns, values, sparse, _ = regressors
-    result = np.zeros(sparse + len(dense))
+    for j in range(sparse):
+        result[j] = 0.0
     for j in range(len(dense)):
         total = 0.0
         for i in range(len(vector)):
@@ -63,7 +64,6 @@ def correlate(regressors: Regressors, vector: Floats) -> Floats:
         result[sparse + j] = total
     for cell in range(len(rows)):
         result[columns[cell]] += vector[rows[cell]] * values[cell]
-    return result
 
 
 @kernel
@@ -111,7 +111,7 @@ def factorise(regressors: Regressors, weight: Floats, ridge: Floats) -> Factors:
     return Factors(diagonal, coupling, cholesky)
 
 
-@summing_kernel
+@summing_subroutine
 def solve(factors: Factors, vector: Floats) -> None:
     """Solve the normal equations in place."""
     diagonal, coupling, cholesky = factors
@@ -138,7 +138,8 @@ def solve(factors: Factors, vector: Floats) -> None:
 @kernel
 def least_squares_residuals(regressors: Regressors, target: Floats, weight: Floats) -> Floats:
     """A column that the earlier ones give but for rounding, as a saved sum of two others, is left out."""
-    ridge, weighted = np.zeros(regressors.sparse + len(regressors.dense)), np.empty(len(target))
+    width = regressors.sparse + len(regressors.dense)
+    ridge, coefficients, residuals = np.zeros(width), np.empty(width), np.empty(len(target))
     factors, is_deficient = factorise(regressors, weight, ridge), False
     for j in range(len(factors.cholesky)):
         squares = 0.0
@@ -147,10 +148,10 @@ def least_squares_residuals(regressors: Regressors, target: Floats, weight: Floa
         if factors.cholesky[j, j] ** 2 < DEPENDENT * squares:
             ridge[regressors.disjoint + j], is_deficient = 1e30, True
     for i in range(len(target)):
-        weighted[i] = weight[i] * target[i]
-    coefficients = correlate(regressors, weighted)
+        residuals[i] = weight[i] * target[i]
+    correlate(regressors, residuals, coefficients)
     solve(factorise(regressors, weight, ridge) if is_deficient else factors, coefficients)
-    residuals = predict(regressors, coefficients)
+    predict(regressors, coefficients, residuals)
     for i in range(len(target)):
         residuals[i] = target[i] - residuals[i]
     return residuals

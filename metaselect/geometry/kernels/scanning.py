@@ -3,21 +3,19 @@
 import numpy as np
 
 from metaselect.arrays import Bits, Floats, Ints, Singles
-from metaselect.geometry.kernels.bits import WORD, bits_at_most, lowest_bit, popcount
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.bits import ONE_BIT, WORD, bits_at_most, lowest_bit, popcount
+from metaselect.geometry.kernels.compiling import subroutine
 from metaselect.geometry.kernels.distance import Space, edge_tag, exact_sum, precedes, tie_limit, to_distance
-from metaselect.geometry.kernels.screening import FIRST, Screen, exact_ceiling, rough_range
-
-ONE_BIT = np.uint64(1)
+from metaselect.geometry.kernels.screening import Screen, exact_ceiling, rough_range
 
 
-@kernel
+@subroutine
 def _bits_before(rough: Singles, first: int, stop: int, limit: np.float32) -> np.uint64:
     bits = bits_at_most(rough, first, limit)
     return bits if first + WORD <= stop else bits & ((ONE_BIT << np.uint64(stop - first)) - ONE_BIT)
 
 
-@kernel
+@subroutine
 def mark_within(space: Space, screen: Screen, k: int, start: int, stop: int, limit: float, words: Bits) -> int:
     """Set a bit for each of the rows start:stop whose sum is at most the limit, and count them."""
     rough, (low, high), count = screen.rough[k], rough_range(screen, k, limit), 0
@@ -33,7 +31,7 @@ def mark_within(space: Space, screen: Screen, k: int, start: int, stop: int, lim
     return count
 
 
-@kernel
+@subroutine
 def shortlist(space: Space, screen: Screen, k: int, start: int, stop: int, limit: float, listed: int) -> int:
     """Add those of the rows start:stop whose sum may tie with the limit or lie below it. Returns the list's length."""
     rough, high = screen.rough[k], rough_range(screen, k, tie_limit(space, limit))[1]
@@ -46,7 +44,7 @@ def shortlist(space: Space, screen: Screen, k: int, start: int, stop: int, limit
     return listed
 
 
-@kernel
+@subroutine
 def fold_minima(rough: Singles, lanes: Singles) -> None:
     """Set each of 64 lanes to the least of every 64th value, so that the lanes stand for different rows."""
     whole = len(rough) - len(rough) % WORD
@@ -61,7 +59,7 @@ def fold_minima(rough: Singles, lanes: Singles) -> None:
         lanes[j] = value if value < lanes[j] else lanes[j]
 
 
-@kernel
+@subroutine
 def ceiling_of_nearest(screen: Screen, k: int, lanes: Singles, wanted: int) -> float:
     """An exact sum that `wanted` rows do not exceed, or infinity if the lanes hold fewer."""
     bound, candidates = np.float32(np.inf), ~np.uint64(0)
@@ -75,15 +73,15 @@ def ceiling_of_nearest(screen: Screen, k: int, lanes: Singles, wanted: int) -> f
     return exact_ceiling(screen, k, bound)
 
 
-@kernel
+@subroutine
 def shortlist_nearest(space: Space, screen: Screen, k: int, wanted: int) -> int:
     """Start a shortlist that holds the point's nearest rows, with all that tie."""
     count, lanes = len(space.rows), screen.lanes[0]
     fold_minima(screen.rough[k, :count], lanes)
-    return shortlist(space, screen, k, FIRST, count, ceiling_of_nearest(screen, k, lanes, wanted), FIRST)
+    return shortlist(space, screen, k, 0, count, ceiling_of_nearest(screen, k, lanes, wanted), 0)
 
 
-@kernel
+@subroutine
 def keep_nearest(space: Space, screen: Screen, listed: int, row: int, nearest: Ints, distances: Floats) -> None:
     """Fill `nearest` and `distances` with the row's first edges on the shortlist, padded with -1 and infinity."""
     tags, last = space.tags, len(nearest) - 1

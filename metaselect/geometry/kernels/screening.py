@@ -10,12 +10,10 @@ import numpy as np
 
 from metaselect.arrays import Floats, Ints, Singles
 from metaselect.geometry.kernels.bits import WORD
-from metaselect.geometry.kernels.compiling import kernel
+from metaselect.geometry.kernels.compiling import subroutine
 from metaselect.geometry.kernels.distance import TILE, Space, clipped
 
 BATCH = 16
-FIRST: Any = np.int64(0)
-"""The first row. A plain 0 would have numba compile each kernel once more, for that literal."""
 ONE: Any = np.float32(1)
 LARGEST = np.finfo(np.float32).max
 
@@ -31,6 +29,9 @@ class Screen(NamedTuple):
     rounding: float
     slack: Floats
     """A rough sum is off by at most `rounding` times the exact sum, plus its point's slack."""
+    queries: Singles
+    """The points in the form that meets the tiles, each with its squared length last."""
+    totals: Singles
     lanes: Singles
     found: Ints
     sums: Floats
@@ -39,49 +40,52 @@ class Screen(NamedTuple):
 
 def new_screen(space: Space) -> Screen:
     count, width = space.rows.shape
-    rough = np.empty((BATCH, len(space.tiles) * TILE + WORD), np.float32)
-    # A product of a and b errs by under (width + 8) / 2**24 * (|a| + |b|)**2, and |b| <= |a| + their distance.
-    rounding = 2 * (width + 8) / 2**24
-    shortlist = np.empty(count, np.int64), np.empty(count)
     return Screen(
-        np.empty((BATCH, width)), rough, rounding, np.empty(BATCH), np.empty((4, WORD), np.float32), *shortlist
+        points=np.empty((BATCH, width)),
+        rough=np.empty((BATCH, len(space.tiles) * TILE + WORD), np.float32),
+        # A product of a and b errs by under (width + 8) / 2**24 * (|a| + |b|)**2, and |b| <= |a| + their distance.
+        rounding=2 * (width + 8) / 2**24,
+        slack=np.empty(BATCH),
+        queries=np.zeros((BATCH, width + 1), np.float32),
+        totals=np.empty(4 * TILE, np.float32),
+        lanes=np.empty((4, WORD), np.float32),
+        found=np.empty(count, np.int64),
+        sums=np.empty(count),
     )
 
 
-@kernel
+@subroutine
 def exact_ceiling(screen: Screen, k: int, rough: np.float32) -> float:
     """The most that the exact sum behind this rough one can be."""
     return (max(float(rough), 0.0) + screen.slack[k]) / (1 - screen.rounding)
 
 
-@kernel
+@subroutine
 def rough_range(screen: Screen, k: int, exact: float) -> tuple[np.float32, np.float32]:
     """The least and the most that the rough sum can be for this exact one. Hidden rows lie beyond both."""
     low, high = exact * (1 - screen.rounding) - screen.slack[k], exact * (1 + screen.rounding) + screen.slack[k]
     return np.float32(min(low, LARGEST)), np.float32(min(high, LARGEST))
 
 
-@kernel
+@subroutine
 def _quad(values: Singles, row: int, column: int) -> Quad:
     return values[row, column], values[row, column + 1], values[row, column + 2], values[row, column + 3]
 
 
-@kernel
+@subroutine
 def _add_product(total: float, x: Quad, q: Quad) -> float:
     return total + x[0] * q[0] + x[1] * q[1] + x[2] * q[2] + x[3] * q[3]
 
 
-@kernel
+@subroutine
 def _add_clipped(total: float, x: Quad, q: Quad) -> float:
     pair = clipped(x[0] - q[0], ONE) + clipped(x[1] - q[1], ONE)
     return total + pair + clipped(x[2] - q[2], ONE) + clipped(x[3] - q[3], ONE)
 
 
-@kernel
-def _centred_points(space: Space, screen: Screen, size: int) -> Singles:
-    """The points in the form that meets the tiles, each with its squared length last. Sets their slack."""
-    width = len(space.centre)
-    queries = np.zeros((BATCH, width + 1), np.float32)
+@subroutine
+def _centre_points(space: Space, screen: Screen, size: int) -> None:
+    queries, width = screen.queries, len(space.centre)
     for k in range(size):
         squares, others = 0.0, 0.0
         for column in range(width):
@@ -91,16 +95,16 @@ def _centred_points(space: Space, screen: Screen, size: int) -> Singles:
             else:
                 queries[k, column], others = value, others + clipped(value, 1.0)
         queries[k, width], screen.slack[k] = squares, 4 * screen.rounding * (squares + others) + 1e-30
-    return queries
 
 
-@kernel
+@subroutine
 def screen_points(space: Space, screen: Screen, size: int, start: int, stop: int) -> None:
     """Fill rough[:size, start:stop] from the first `size` points.
 
     Four points meet four columns at a time, at constant offsets, which is what lets the inner loops vectorise.
     """
-    queries, totals, width = _centred_points(space, screen, size), np.empty(4 * TILE, np.float32), len(space.centre)
+    _centre_points(space, screen, size)
+    queries, totals, width = screen.queries, screen.totals, len(space.centre)
     for tile in range(start // TILE, (stop + TILE - 1) // TILE):
         lengths = space.tiles[tile, width * TILE :]
         for k in range(0, size, 4):
@@ -132,7 +136,7 @@ def screen_points(space: Space, screen: Screen, size: int, start: int, stop: int
                     target[j] = totals[offset * TILE + j]
 
 
-@kernel
+@subroutine
 def screen_rows(space: Space, screen: Screen, rows: Ints, start: int, stop: int) -> None:
     """Like `screen_points`, from rows of the space itself. A row is no neighbour of itself, nor of its own group."""
     for k in range(len(rows)):
@@ -145,7 +149,7 @@ def screen_rows(space: Space, screen: Screen, rows: Ints, start: int, stop: int)
             hide(screen.rough[k], space.groups, space.groups[rows[k]])
 
 
-@kernel
+@subroutine
 def hide(rough: Singles, codes: Ints, code: int) -> None:
     """Put the rows that have this code infinitely far away."""
     for j in range(len(codes)):

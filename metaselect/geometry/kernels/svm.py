@@ -10,7 +10,7 @@ s = z.v + loss - 1, the hinge loss, and their multipliers alpha and 1 - alpha.
 import numpy as np
 
 from metaselect.arrays import Floats
-from metaselect.geometry.kernels.compiling import kernel, summing_kernel
+from metaselect.geometry.kernels.compiling import kernel, subroutine, summing_subroutine
 from metaselect.geometry.kernels.regression import Factors, Regressors, correlate, factorise, predict, solve
 
 MOST_STEPS = 200
@@ -23,7 +23,7 @@ def fit_plane(regressors: Regressors, sign: Floats) -> Floats:
     """The optimal v, where `sign` holds each row's t."""
     width, count = regressors.sparse + len(regressors.dense), len(sign)
     plane, state, move, weight = np.zeros(width), np.empty((4, count)), np.zeros((4, count)), np.empty(count)
-    ridge = np.zeros(width)
+    ridge, change = np.zeros(width), np.empty(width)
     for j in range(width - 1):
         ridge[j] = 1.0
     for i in range(count):
@@ -35,9 +35,9 @@ def fit_plane(regressors: Regressors, sign: Floats) -> Floats:
         for i in range(count):
             weight[i] = 1 / (state[LOSS, i] / state[BETA, i] + state[SURPLUS, i] / state[ALPHA, i])
         factors = factorise(regressors, weight, ridge)
-        _direction(regressors, sign, factors, weight, plane, state, 0.0, 0.0, move)
+        _direction(regressors, sign, factors, weight, plane, state, 0.0, 0.0, move, change)
         target = (_gap(state, move, min(1.0, _longest_step(state, move))) / gap) ** 3 * gap / (2 * count)
-        change = _direction(regressors, sign, factors, weight, plane, state, target, 1.0, move)
+        _direction(regressors, sign, factors, weight, plane, state, target, 1.0, move, change)
         step = min(1.0, 0.995 * _longest_step(state, move))
         for j in range(width):
             plane[j] += step * change[j]
@@ -47,7 +47,7 @@ def fit_plane(regressors: Regressors, sign: Floats) -> Floats:
     return plane
 
 
-@summing_kernel
+@summing_subroutine
 def _objective(plane: Floats, loss: Floats) -> float:
     total = 0.0
     for j in range(len(plane) - 1):
@@ -57,7 +57,7 @@ def _objective(plane: Floats, loss: Floats) -> float:
     return total
 
 
-@summing_kernel
+@summing_subroutine
 def _gap(state: Floats, move: Floats, step: float) -> float:
     """The duality gap after a step of this length."""
     total = 0.0
@@ -67,7 +67,7 @@ def _gap(state: Floats, move: Floats, step: float) -> float:
     return max(total, 0.0)
 
 
-@kernel
+@subroutine
 def _longest_step(state: Floats, move: Floats) -> float:
     """How far along `move` all four vectors stay positive."""
     step = 1e6
@@ -78,7 +78,7 @@ def _longest_step(state: Floats, move: Floats) -> float:
     return step
 
 
-@kernel
+@subroutine
 def _direction(
     regressors: Regressors,
     sign: Floats,
@@ -89,26 +89,28 @@ def _direction(
     target: float,
     correct: float,
     move: Floats,
-) -> Floats:
+    change: Floats,
+) -> None:
     """Newton's direction towards products of `target`, corrected by the last `move` if `correct` is 1.
 
+    It goes into `move` for the four vectors, and into `change` for the plane.
     The rows start feasible and stay so, which leaves only the residual of the plane's optimality.
     """
     width, count = len(plane), len(sign)
     surplus, loss, alpha, beta = state[SURPLUS], state[LOSS], state[ALPHA], state[BETA]
     d_surplus, d_loss, d_alpha, d_beta = move[SURPLUS], move[LOSS], move[ALPHA], move[BETA]
-    pull = np.empty(count)
+    pull = shift = d_beta  # Its old values are read first, and its new ones written last.
     for i in range(count):
         d_surplus[i] = (target - correct * d_surplus[i] * d_alpha[i]) / alpha[i] - surplus[i]
     for i in range(count):
         d_loss[i] = (target - correct * d_loss[i] * d_beta[i]) / beta[i] - loss[i]
     for i in range(count):
         pull[i] = sign[i] * (alpha[i] + weight[i] * (d_surplus[i] - d_loss[i]))
-    change = correlate(regressors, pull)
+    correlate(regressors, pull, change)
     for j in range(width - 1):
         change[j] -= plane[j]
     solve(factors, change)
-    shift = predict(regressors, change)
+    predict(regressors, change, shift)
     for i in range(count):
         d_alpha[i] = weight[i] * (d_surplus[i] - d_loss[i] - sign[i] * shift[i])
     for i in range(count):
@@ -116,4 +118,3 @@ def _direction(
     for i in range(count):
         d_loss[i] += loss[i] / beta[i] * d_alpha[i]
         d_beta[i] = -d_alpha[i]
-    return change

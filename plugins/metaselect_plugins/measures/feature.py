@@ -45,7 +45,8 @@ def _f2(pair: Pair) -> float:
 
 def _unseparated(pair: Pair, most_columns: int) -> NDArray:
     """The rows still in the overlap after using up to this many columns, best first."""
-    return _narrow(pair.a.X, pair.b.X, pair.varying, most_columns)
+    varying = pair.varying
+    return _narrow(pair.a.X, pair.b.X, varying, min(most_columns, int(np.count_nonzero(varying))))
 
 
 @kernel
@@ -53,7 +54,7 @@ def _narrow(a: NDArray, b: NDArray, unused: NDArray, most_columns: int) -> NDArr
     """A column's overlap changes only when the last row on one of its limits leaves, so only then is it surveyed."""
     left, width = np.ones(len(a) + len(b), np.bool_), len(unused)
     limits, tally = np.zeros((4, width)), np.zeros((5, width), np.int64)
-    for _ in range(min(most_columns, int(np.count_nonzero(unused)))):
+    for _ in range(most_columns):
         remaining = np.flatnonzero(left)
         _survey(a, b, remaining, unused, limits, tally)
         best = -1
