@@ -28,7 +28,7 @@ def rank_ten(frame):
 
 
 def bag_classifier(frame):
-    bags = [rows.drop(columns=["bag", "class"]) for _, rows in frame.groupby("bag")]
+    bags = [rows for _, rows in frame.drop(columns=["bag", "class"]).groupby(frame["bag"])]
     product().BagClassifier().fit(bags, frame.groupby("bag")["class"].first()).predict(bags)
 
 
@@ -36,6 +36,7 @@ ON_TABLES = {
     "metaselect": lambda X, y: product().profile(X, y),
     "pymfe": peers.pymfe,
     "problexity": peers.problexity,
+    "peer_recommend": peers.cross_validate_all,
     "profile": lambda X, y: product().profile(X, y).to_dict(),
     "report": lambda X, y: product().profile(X, y).report("report.html"),
     "recommend": lambda X, y: product().recommend(X, y),

@@ -15,6 +15,7 @@ def numbers(rows: int, columns: int, classes: int = 2) -> tuple[np.ndarray, np.n
 
 
 def table(shape: str) -> tuple:
+    """One of `SHAPES`, or 'rows x columns', or 'rows x columns x classes'."""
     if shape[0].isdigit():
         return numbers(*(int(size.replace(",", "")) for size in shape.split(" x ")))
     return SHAPES[shape]()

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from itertools import combinations, count
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -45,8 +45,19 @@ def rank_ten(frame: pd.DataFrame) -> list[str]:
     return sorted(measured, key=lambda name: measured[name]["n1"])
 
 
+def cross_validate_all(X, y) -> str:
+    """The recommender's classifiers, each through five folds."""
+    from sklearn.model_selection import cross_val_score
+
+    from metaselect import build_classifier
+    from metaselect.studies.knowledge import shipped
+
+    models = {each["label"]: build_classifier(each) for each in shipped().recipe["classifiers"]}
+    return max(models, key=lambda name: cross_val_score(models[name], X, y).mean())
+
+
 def selection_experiment(samples) -> None:
-    """The nine measures and five classifiers on every fourth of the 752 problems, serially."""
+    """The nine measures and five classifiers on the 752 problems, serially."""
     from sklearn.cluster import KMeans
     from sklearn.linear_model import LogisticRegression, RidgeClassifier
     from sklearn.model_selection import KFold, cross_val_score
@@ -58,13 +69,10 @@ def selection_experiment(samples) -> None:
 
     rbf_network = make_pipeline(KMeans(4, n_init=1), LogisticRegression())
     models = [KNeighborsClassifier(1), GaussianNB(), RidgeClassifier(), rbf_network, DecisionTreeClassifier()]
-    number = count()
     for name in ("abalone", "iris", "letter", "pima", "yeast"):
         frame = pd.read_csv(samples / f"{name}.csv.gz")
         X, y = pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float), frame.iloc[:, -1].to_numpy()
         for pair in combinations(np.unique(y), 2):
-            if next(number) % 4:
-                continue
             rows = np.isin(y, pair)
             scaled, labels = MinMaxScaler().fit_transform(X[rows]), y[rows] == pair[0]
             pymfe(scaled, labels, ["f1", "f2", "f3", "l2", "l3", "n2", "n3", "n4", "t2"])

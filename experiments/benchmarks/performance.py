@@ -4,72 +4,18 @@ Name sections as arguments to print only those.
 """
 
 import contextlib
-import os
-import resource
-import signal
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 import inputs
 from common import ROOT, machine, markdown
+from costs import HERE, MEMORY_GB, METASELECT, Cost, call, command, process, speed_up
 
-HERE = Path(__file__).parent
-METASELECT = Path(sys.executable).with_name("metaselect")
-MEMORY_GB = 16
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-    fault: str = ""
-
-    def __str__(self) -> str:
-        spelt = f"{1000 * self.seconds:.3g} ms" if self.seconds < 0.9995 else f"{self.seconds:.3g} s"
-        return self.fault or spelt
-
-    @property
-    def with_memory(self) -> str:
-        return self.fault or f"{self}, {self.megabytes:,.0f} MB"
-
-
-def process(arguments: list, cap_gb: float = MEMORY_GB, **environment: str) -> tuple[Cost, int, str]:
-    def cap() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (int(cap_gb * 2**30),) * 2)
-
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        child = subprocess.Popen(arguments, stdout=output, stderr=output, env=os.environ | environment, preexec_fn=cap)
-        _, status, usage = os.wait4(child.pid, 0)
-        cost = Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
-        output.seek(0)
-        return cost, os.waitstatus_to_exitcode(status), output.read()
-
-
-def call(name: str, size: object, limit: float = 900) -> Cost:
-    cost, status, printed = process([sys.executable, HERE / "calls.py", name, str(size), str(round(limit))])
-    if status == -signal.SIGALRM:
-        return Cost(round(limit), 0, f"over {round(limit)} s")
-    if status:
-        return Cost(float("inf"), 0, "out of memory" if "MemoryError" in printed else "crashes")
-    return cost._replace(seconds=float(printed.split()[-1]))
-
-
-def command(*arguments: object, repeats: int = 1, **environment: str) -> Cost:
-    runs = [process([METASELECT, *map(str, arguments)], **environment) for _ in range(repeats)]
-    assert all(status == 0 for _, status, _ in runs), runs[0][2]
-    return min(cost for cost, _, _ in runs)
-
-
-def speed_up(ours: Cost, *others: Cost) -> str:
-    best = min(others)
-    ratio = best.seconds / ours.seconds
-    return "" if ratio == float("inf") else f"{'over ' * bool(best.fault)}{ratio:,.{int(ratio < 10)}f} x"
+SHAPES = ["150 x 4", "500,000 x 3", "200 x 20,000", "10,000 x 768", *inputs.SHAPES]
 
 
 def beside_peers(shape: str, patience: float) -> dict:
@@ -86,9 +32,9 @@ def beside_peers(shape: str, patience: float) -> dict:
 
 
 def saved(shape: str) -> str:
-    X, y = inputs.table(shape)
-    name = shape.replace(",", "").replace(" ", "") + ".csv"
+    name = "".join(filter(str.isalnum, shape)) + ".csv"
     if not Path(name).exists():
+        X, y = inputs.table(shape)
         pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(name, index=False, float_format="%.5g")
     return name
 
@@ -110,20 +56,54 @@ def sizes() -> str:
 def shapes() -> str:
     """All 22 measures, by shape
 
-    The peers get text as 0/1 columns, and 20 s or 11 times our time, whichever is longer. Our default measures the
+    The peers get text as 0/1 columns, and 40 s or 11 times our time, whichever is longer. Our default measures the
     500,000 rows on samples.
     """
-    names = ["150 x 4", "500,000 x 3", "200 x 20,000", "10,000 x 768", *inputs.SHAPES]
-    return markdown([beside_peers(shape, 20) for shape in names])
+    return markdown([beside_peers(shape, 40) for shape in SHAPES])
+
+
+def growth() -> str:
+    """All 22 measures, at ten times the size
+
+    A third number counts the classes. Ten times the rows or classes make a hundred times the pairs of them. Memory
+    is counted above that of a tiny table.
+    """
+    rows, floor = [], call("metaselect", "150 x 4").megabytes
+    for grown, *sizes in [
+        ("rows", "10,000 x 20", "100,000 x 20"),
+        ("columns", "5,000 x 50", "5,000 x 500"),
+        ("columns", "200 x 2,000", "200 x 20,000"),
+        ("classes", "4,000 x 20 x 20", "4,000 x 20 x 200"),
+    ]:
+        small, large = (call("metaselect", size) for size in sizes)
+        time = f"{small} to {large}, {large.seconds / small.seconds:.0f} x"
+        memory = f"{small.megabytes - floor:,.0f} to {large.megabytes - floor:,.0f} MB"
+        rows.append({"ten times the": grown, "table": " to ".join(sizes), "time": time, "memory": memory})
+    return markdown(rows)
+
+
+def commands() -> str:
+    """Whole commands, by shape
+
+    From a CSV file to the printed answer.
+    """
+    studies = {"`profile`": "profile", "`recommend`": "recommend", "`transform`": "transform"}
+    return markdown(
+        [
+            {"table": shape, **{name: command(study, saved(shape)).with_memory for name, study in studies.items()}}
+            for shape in SHAPES
+        ]
+    )
 
 
 def doors() -> str:
     """Each feature through each interface
 
     Commands include start-up and reading a CSV file. Specs also include the worker, the report and logging to a new
-    MLflow database. `profile` here includes the verdict and the diagnosis.
+    MLflow database. `profile` here includes the verdict and the diagnosis. The last column is what a user would do
+    otherwise, as a Python call with a time limit: pymfe's measures, or `cross_val_score` on the same 19 classifiers.
     """
-    rows = []
+    rows, peers = [], {"profile": "pymfe", "recommend": "peer_recommend"}
     for shape in ("1,000 x 20", "10,000 x 20"):
         file = saved(shape)
         for feature, name, *arguments in [
@@ -135,6 +115,8 @@ def doors() -> str:
             costs = {"Python": call(name, shape).with_memory, "command": command(*arguments, file).with_memory}
             if name == "report":
                 costs["spec"] = command("run", spec("profile", file), "--output", file + "-runs")
+            if name in peers:
+                costs["otherwise"] = call(peers[name], shape, 150 if name == "profile" else 60).with_memory
             rows.append({"feature": feature, "input": shape, **costs})
         rows.append(
             {"feature": "`MetaSelectClassifier`", "input": shape, "Python": call("estimator", shape).with_memory}
@@ -149,7 +131,8 @@ def doors() -> str:
         size = f"{count:,} synthetic bags"
         rows.append({"feature": "`transform`", "input": size, **costs})
         rows.append({"feature": "`BagClassifier`", "input": size, "Python": call("bag_classifier", count).with_memory})
-    return markdown(sorted(rows, key=lambda row: row["feature"]))
+    columns = dict.fromkeys(("feature", "input", "Python", "command", "spec", "otherwise"), "")
+    return markdown([columns | row for row in sorted(rows, key=lambda row: row["feature"])])
 
 
 def ranking() -> str:
@@ -171,12 +154,10 @@ def ranking() -> str:
 def experiment() -> str:
     """The 752-problem experiment
 
-    Ours is the whole command with meta-learners, report and MLflow. The script only measures and cross-validates;
-    it is timed on every fourth problem, and that time is multiplied by four.
+    Ours is the whole command with meta-learners, report and MLflow. The script only measures and cross-validates.
     """
     arguments = ["run", ROOT / "experiments/classifier-selection.yaml", "--output", "experiment"]
-    cold, warm, peer = command(*arguments), command(*arguments), call("peer_experiment", "")
-    peer = peer._replace(seconds=4 * peer.seconds)
+    cold, warm, peer = command(*arguments), command(*arguments), call("peer_experiment", "", 1800)
     row = {
         "empty cache": cold,
         "run again": warm,
@@ -187,14 +168,23 @@ def experiment() -> str:
 
 
 def start_up() -> str:
-    """Whole commands"""
-    small, cache = saved("150 x 4"), {"NUMBA_CACHE_DIR": str(Path("compiled").resolve())}
+    """Start-up, and a million rows
+
+    The read-only install is a copy of the package in which no `__pycache__` can be made, with an empty cache folder
+    for the user. Repeated commands give the best of five.
+    """
+    small, site = saved("150 x 4"), Path("site").resolve()
+    for package in (ROOT / "metaselect", ROOT / "plugins/metaselect_plugins"):
+        shutil.copytree(package, site / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for module in list(site.rglob("__init__.py")):
+        module.with_name("__pycache__").touch()
+    read_only = {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(Path("user-cache").resolve())}
     costs = {
         "`metaselect --help`": command("--help", repeats=5),
-        "`metaselect profile`, 150 x 4, first run after installing": command("profile", small, **cache),
-        "`metaselect profile`, 150 x 4": command("profile", small, repeats=5, **cache),
+        "`metaselect profile`, 150 x 4, first run after installing": command("profile", small, **read_only),
+        "`metaselect profile`, 150 x 4, later runs if read-only": command("profile", small, repeats=5, **read_only),
+        "`metaselect profile`, 150 x 4": command("profile", small, repeats=5),
         "a pymfe script, 150 x 4": min(process([sys.executable, HERE / "peers.py", small])[0] for _ in range(5)),
-        "`metaselect profile sample:letter`": command("profile", "sample:letter"),
         "`metaselect profile`, 1,000,000 x 20, sampled": command("profile", saved("1,000,000 x 20")),
     }
     return markdown([{"command": name, "time and memory": cost.with_memory} for name, cost in costs.items()])
@@ -232,9 +222,10 @@ def main() -> None:
         "Each cell is a new process. Python calls are timed after a small warm-up, as the best of those that\n"
         f"fit in 1.5 s. Memory is the whole process's peak, imports included, under a cap of {MEMORY_GB} GB.\n",
     ]
-    sections = [sizes, shapes, ranking, experiment, start_up, doors, refusals]
+    sections = [sizes, shapes, growth, ranking, experiment, start_up, doors, commands, refusals]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        command("profile", "sample:iris")  # compiles
+        for study in ("profile", "transform"):  # to compile
+            command(study, "sample:pima")
         for section in (each for each in sections if each.__name__ in sys.argv or not sys.argv[1:]):
             title = "\n".join(line.strip() for line in section.__doc__.strip().splitlines())
             page += [f"## {title}\n", section()]

@@ -48,11 +48,14 @@ def encoded_width(table: Table) -> int:
 
 def medians(numbers: Floats) -> Floats:
     """Each column's median without its gaps, or 0 for a column that has nothing else."""
-    ordered = np.sort(numbers, axis=0)
-    known = len(numbers) - np.isnan(numbers).sum(axis=0)
-    columns = np.arange(numbers.shape[1])
-    middle = ordered[np.maximum(known - 1, 0) // 2, columns] / 2 + ordered[known // 2, columns] / 2
-    return np.where(known > 0, middle, 0.0)
+    columns, count = numbers.T.copy(), len(numbers)
+    known = count - np.isnan(columns).sum(axis=1)
+    if (known == count).all():  # Then all middles lie at one place, and no sort is needed.
+        columns.partition(count // 2)
+        return columns[:, : (count + 1) // 2].max(axis=1) / 2 + columns[:, count // 2] / 2
+    columns.sort()
+    each = np.arange(len(columns))
+    return np.where(known > 0, columns[each, np.maximum(known - 1, 0) // 2] / 2 + columns[each, known // 2] / 2, 0.0)
 
 
 def gap_coded(codes: Floats) -> Floats:

@@ -19,7 +19,7 @@ def kernel(function: F) -> F:
     try:
         compiled.enable_caching()
     except RuntimeError:
-        logging.getLogger("metaselect").debug("Set NUMBA_CACHE_DIR to keep compiled code between runs.")
+        _CompileNotice.outlook = "No folder can keep them for the next run; name one in NUMBA_CACHE_DIR."
     return compiled
 
 
@@ -32,12 +32,12 @@ summing_subroutine: Callable[[F], F] = register_jitable(_nrt=False, **_OPTIONS |
 class _CompileNotice(event.Listener):
     """Says once what the first run after installing is waiting for."""
 
-    said = False
+    said, outlook = False, "This happens once after installing."
 
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("metaselect"):
             self.said = True
-            logging.getLogger("metaselect").info("Compiling the kernels. This happens once after installing.")
+            logging.getLogger("metaselect").info(f"Compiling the kernels. {self.outlook}")
 
     def on_end(self, ended: Any) -> None:
         pass

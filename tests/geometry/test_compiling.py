@@ -1,0 +1,27 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PROGRAM = """
+import metaselect
+
+@metaselect.kernel
+def twice(number):
+    return 2 * number
+
+print(twice(21), len(twice.stats.cache_hits))
+"""
+
+
+def test_code_in_a_read_only_folder_is_compiled_once(tmp_path):
+    Path("program.py").write_text(PROGRAM)
+    Path("__pycache__").touch()  # Unlike permissions, a file in the way stops the root user too.
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+
+    def run(user_cache):
+        variables = environment | {"XDG_CACHE_HOME": str(tmp_path / user_cache)}
+        return subprocess.check_output([sys.executable, "program.py"], env=variables, text=True).split()
+
+    assert [run("cache"), run("cache")] == [["42", "0"], ["42", "1"]]
+    assert run("program.py/no-folder") == ["42", "0"]
