@@ -25,8 +25,10 @@ class Encoding:
         self.medians = medians(numbers)
         self.offset, self.spread = _scaling(np.where(np.isnan(numbers), self.medians, numbers), scale)
         self.levels = {j: _commonest(table.values[:, j]) for j in table.categories}
-        self.column_of = np.array([*self.numeric, *(j for j, codes in self.levels.items() for _ in codes)], dtype=int)
-        self.names = [table.columns[j] for j in self.numeric] + [
+        self.column_of = np.array(
+            [*self.numeric.tolist(), *(j for j, codes in self.levels.items() for _ in codes)], dtype=int
+        )
+        self.names = [table.columns[j] for j in self.numeric.tolist()] + [
             f"{table.columns[j]}={table.categories[j][int(code)] if code >= 0 else '?'}"
             for j, codes in self.levels.items()
             for code in codes

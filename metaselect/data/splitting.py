@@ -1,6 +1,7 @@
 """Seeded folds and samples that keep together what must stay together."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaselect.arrays import Ints
 from metaselect.data.dataset import Dataset
@@ -70,9 +71,12 @@ def group_labels(labels: Ints, groups: Ints) -> Ints:
     return of_group
 
 
-def shuffled_labels(labels: Ints, groups: Ints | None, count: int, seed: int) -> Ints:
-    """`count` rows of shuffled labels. Groups that each have one label swap labels as wholes."""
+def shuffled_labels(labels: Ints, groups: Ints | None, count: int, seed: int) -> NDArray[np.int16]:
+    """`count` rows of shuffled labels. Groups that each have one label swap labels as wholes.
+
+    The codes are 16 bits wide, since there may be hundreds of rows of them.
+    """
     if groups is None or (group_labels(labels, groups)[groups] != labels).any():
         groups = np.arange(len(labels))
-    stacked = np.tile(group_labels(labels, groups), (count, 1))
-    return np.random.default_rng(seed).permuted(stacked, axis=1)[:, groups]
+    stacked = np.tile(group_labels(labels, groups).astype(np.int16), (count, 1))
+    return np.random.default_rng(seed).permuted(stacked, axis=1, out=stacked).take(groups, axis=1)

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from metaselect.arrays import Floats, Ints
+from metaselect.arrays import Floats
 from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
 from metaselect.errors import InputError
@@ -36,8 +37,9 @@ def read(problem: Problem, measure: Choice[Measure]) -> Reading:
     return Reading(float(value), "estimated from a sample" if isinstance(value, Estimate) else "")
 
 
-def under_labels(problem: Problem, measure: Choice[Measure], labelings: Ints) -> Floats:
+def under_labels(problem: Problem, measure: Choice[Measure], codes: NDArray[np.integer]) -> Floats:
     """The measure under each row of other labels."""
+    labelings = codes.astype(np.int64, order="C")
     if measure.component.shuffled is not None:
         return measure.component.shuffled(problem, labelings, **measure.params)
     return np.array([read(problem.relabelled(labels), measure).value for labels in labelings])

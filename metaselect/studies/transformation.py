@@ -25,7 +25,7 @@ from metaselect.registry.components import Classifier, Measure, Transformation
 from metaselect.studies.cases import Cases, check_fits, fits, misfit
 from metaselect.studies.collecting import Collected
 from metaselect.studies.design import Design
-from metaselect.studies.measuring import Measuring, Reading, under_labels
+from metaselect.studies.measuring import SAMPLES, Measuring, Reading, under_labels
 from metaselect.studies.problems import Item, Source
 from metaselect.studies.result import Entry, Result
 
@@ -55,7 +55,7 @@ class Assessing(Measuring):
         shuffled = splitting.shuffled_labels(
             self.cases.labels, None if dataset.is_bagged else dataset.groups, count, self.seed
         )
-        levels = [under_labels(p, measure, shuffled[:, p.dataset.lines[p.order]]) for p in self.problems]
+        levels = [under_labels(p, measure, shuffled.take(p.dataset.lines[p.order], axis=1)) for p in self.problems]
         shape = len(self.problems[0]), self.problems[0].features
         return *reading, np.mean(levels, axis=0).tolist(), *shape
 
@@ -69,6 +69,8 @@ class Ranking(Result):
         self.dataset, self.design, self.table = dataset, design, table
         self.failures, self._remarks = list(dict.fromkeys(collected.failures)), collected.remark_table()
         self.notes = dataset.all_notes() + [f"{name}: {what} is {why}." for name, what, why in self._remarks.to_numpy()]
+        if size := _sample_size(dataset, design):
+            self.notes.append(f"The errors are cross-validated on a stratified sample of {size:,} cases.")
         self.measures = [measure.label for measure in design.measures]
         self.errors = [f"{classifier.label} error" for classifier in design.classifiers]
         self.order_by = ordering(design).label
@@ -224,12 +226,22 @@ def _one_seed(
         if (outcome := batch[table.columns.get_loc(label)]).failure is None
     }
     if design.classifiers:
-        validated = executor.run("Cross-validating", [task for item in items for task in item.validating(design, seed)])
+        dataset, size = items[0].parent, _sample_size(items[0].parent, design)
+        sample = splitting.sample(dataset, size, seed) if size else dataset
+        tasks = [task for item in items for task in replace(item, parent=sample).validating(design, seed)]
+        validated = executor.run("Cross-validating", tasks)
         errors, balanced = collected.tables(items, design.classifiers, validated, parts=2)
         table = table.join(errors.add_suffix(" error")).join(balanced.add_suffix(" balanced error"))
     shapes = pd.DataFrame([extra[1:] for extra in extras.values()], list(extras), ["rows", "features"], dtype=float)
     table = table.drop(columns=shapes.columns, errors="ignore").join(shapes)
     return table, {name: np.array(extra[0]) for name, extra in extras.items()}
+
+
+def _sample_size(dataset: Dataset, design: Design) -> int | None:
+    """On how many cases the errors are cross-validated, if not on all: as many as a sample for the measures has."""
+    cases = len(dataset.group_names) if dataset.is_bagged else len(dataset)
+    size = design.max_rows // SAMPLES if design.max_rows else cases
+    return size if design.classifiers and cases > size else None
 
 
 def _ordered(table: pd.DataFrame, shuffled: Floats, order_by: Choice[Measure]) -> pd.DataFrame:

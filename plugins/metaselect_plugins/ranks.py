@@ -1,22 +1,46 @@
-"""Scaling for measures, which are unbounded and sometimes infinite or undefined."""
+"""Scaling by rank, for columns that are skewed, unbounded, or sometimes infinite or undefined."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from metaselect import kernel
+
+
+class MidRanks:
+    """Maps a value to the share of its training column that lies below it, counting ties half. NaN stays NaN."""
+
+    def __init__(self, rows: NDArray) -> None:
+        self.known = rows.T.copy()
+        self.known.sort()
+        self.counts = len(rows) - np.isnan(self.known).sum(axis=1)
+
+    def __call__(self, rows: NDArray) -> NDArray:
+        columns = rows.T.copy()
+        _rank(self.known, self.counts, columns)
+        return columns.T.copy()
+
+
+@kernel
+def _rank(known: NDArray, counts: NDArray, columns: NDArray) -> None:
+    for j, count in enumerate(counts):
+        for i, value in enumerate(columns[j]):
+            # Both ends of the ties are bisected at once, without a branch that could be mispredicted.
+            below, up_to, left = 0, 0, count
+            while left > 1:
+                half = left // 2
+                below += half * (known[j, below + half - 1] < value)
+                up_to += half * (known[j, up_to + half - 1] <= value)
+                left -= half
+            twice = below + (known[j, below] < value) + up_to + (known[j, up_to] <= value)
+            columns[j, i] = np.nan if np.isnan(value) or not count else twice / (2 * count)
+
 
 class RankScale:
-    """Maps a value to its mid-rank, from 0 to 1, among the training problems. Undefined values get the median."""
+    """Mid-ranks of measures among the training problems. Undefined values get the median."""
 
     def __init__(self, complexity: pd.DataFrame) -> None:
-        self.known = [np.sort(column[~np.isnan(column)]) for column in complexity.to_numpy(dtype=float).T]
+        self.ranks = MidRanks(complexity.to_numpy(dtype=float))
 
     def __call__(self, complexity: pd.DataFrame) -> NDArray:
-        columns = zip(self.known, complexity.to_numpy(dtype=float).T, strict=True)
-        return np.column_stack([np.nan_to_num(mid_ranks(known, column), nan=0.5) for known, column in columns])
-
-
-def mid_ranks(known: NDArray, values: NDArray) -> NDArray:
-    """The share of the sorted `known` below each value, counting ties half. NaN stays NaN."""
-    below = np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")
-    return np.where(np.isnan(values) | (len(known) == 0), np.nan, below / max(1, 2 * len(known)))
+        return np.nan_to_num(self.ranks(complexity.to_numpy(dtype=float)), nan=0.5)

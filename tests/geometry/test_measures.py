@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 import metaselect
 from helpers import REFERENCE_DATA, blobs, messy, needs_reference_data
 from metaselect.geometry import problem as problem_module
+from metaselect.registry import builtin
 
 TOLERANCE = {"L1": 1e-3, "Hubs": 1e-4}
 
@@ -155,3 +156,15 @@ def test_a_sampled_profile_keeps_rare_classes_and_the_whole_counts():
 def test_bad_input_names_its_cause(X, y, message):
     with pytest.raises(metaselect.InputError, match=message):
         metaselect.profile(X, y)
+
+
+@pytest.mark.parametrize("classes", [2, 300])
+def test_n2_under_other_labels_is_that_of_a_brute_force_search(classes):
+    rng = np.random.default_rng(classes)
+    problem = metaselect.Problem(rng.random((900, 3)), np.arange(900) % classes)
+    labelings = np.array([rng.permutation(problem.y) for _ in range(4)])
+    rows = np.random.default_rng(problem.seed).permutation(900)[:256]
+    distances = cdist(problem.X[rows], problem.X) + np.where(rows[:, None] == np.arange(900), np.inf, 0)
+    alike = labelings[:, rows, None] == labelings[:, None, :]
+    friend, enemy = (np.where(side, distances, np.inf).min(axis=2).sum(axis=1) for side in (alike, ~alike))
+    assert builtin(metaselect.Measure, "N2_raw").component.shuffled(problem, labelings) == pytest.approx(friend / enemy)

@@ -66,3 +66,13 @@ def test_table_transformations():
     assert list(build_transformation("k_best", k=2).fit_transform(X, y)) == ["x1", "x2"]
     ranks = build_transformation("rank").fit_transform([[10], [1000], [20], [20]])
     assert ranks["x1"].tolist() == [1 / 8, 7 / 8, 1 / 2, 1 / 2]
+
+
+@pytest.mark.parametrize("rows", [1, 2, 7, 100])
+def test_ranks_of_new_values_count_ties_half_and_skip_gaps(rows):
+    rng = np.random.default_rng(rows)
+    known, new = (np.where(rng.random((n, 4)) < 0.2, np.nan, rng.integers(-3, 4, (n, 4))) for n in (rows, 30))
+    below = (known[:, None] < new).sum(axis=0) + (known[:, None] == new).sum(axis=0) / 2
+    counts = np.isfinite(known).sum(axis=0)
+    expected = np.where(np.isnan(new), np.nan, below / np.where(counts, counts, np.nan))
+    assert build_transformation("rank").fit(known).transform(new).to_numpy() == pytest.approx(expected, nan_ok=True)

@@ -5,7 +5,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import metaselect
-from helpers import blobs, witness_bags
+from helpers import blobs, witness_bags, write_spec
 from metaselect import InputError, rank_transformations
 
 WITNESS = {"name": "max_member", "params": {"column": 1}, "label": "witness"}
@@ -75,3 +75,14 @@ def test_an_ordinary_table_gets_the_transformations_of_tables():
     ranking = rank_transformations(*blobs(200, 200, gap=2))
     assert ranking.best == "k_best"
     assert set(ranking.table.index) == {"unchanged", "rank", "pca", "k_best"}
+
+
+def test_a_large_table_is_cross_validated_on_a_sample_and_says_so():
+    X, y = blobs(600, gap=1)
+    pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv("t.csv", index=False)
+    keys = {"study": "transformation_selection", "datasets": ["t.csv"], "transformations": ["unchanged"]}
+    result = metaselect.run(write_spec(**keys, max_rows=1000), track=False, jobs=1)
+    ranking = result.rankings["t"]
+    assert "The errors are cross-validated on a stratified sample of 200 cases." in ranking.notes
+    wrong = 200 * ranking.table[ranking.errors].to_numpy()
+    assert ranking.table["rows"].tolist() == [600] and wrong == pytest.approx(wrong.round())

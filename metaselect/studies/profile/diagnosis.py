@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from metaselect.arrays import Floats, Ints
 from metaselect.data.splitting import shuffled_labels
@@ -32,7 +33,7 @@ class Diagnosis:
         return self._values[name]
 
     @cached_property
-    def _labelings(self) -> Ints:
+    def _labelings(self) -> NDArray[np.int16]:
         return shuffled_labels(self.problem.y, self.problem.groups, SHUFFLES, self.problem.seed)
 
     def shuffled(self, measure: Choice[Measure]) -> Floats:

@@ -44,7 +44,8 @@ class NearestNeighbours(Probabilistic):
         return self
 
     def predict_proba(self, X: NDArray) -> NDArray:
-        step = max(32, CHUNK_CELLS // len(self.rows_))
+        # Chunks fit the cache, but must repay reading all training rows.
+        step = max(CHUNK_CELLS // len(self.rows_), min(32 + X.shape[1], 512))
         votes = np.concatenate([self._votes(X[start : start + step]) for start in range(0, len(X), step)])
         return votes / votes.sum(axis=1, keepdims=True)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.feature_selection import f_classif
 
 from metaselect import Encoding, InputError, Table, TableTransformer, principal_axes
-from metaselect_plugins.ranks import mid_ranks
+from metaselect_plugins.ranks import MidRanks
 
 
 class Unchanged(TableTransformer):
@@ -18,13 +18,11 @@ class Unchanged(TableTransformer):
 
 class Rank(TableTransformer):
     def learn(self, table: Table, y: Any) -> None:
-        columns = {j: table.values[:, j] for j in table.numeric}
-        self.known_ = {j: np.sort(column[~np.isnan(column)]) for j, column in columns.items()}
+        self.ranks_ = MidRanks(table.values)
 
     def convert(self, table: Table) -> Table:
-        values = table.values.copy()
-        for j, known in self.known_.items():
-            values[:, j] = mid_ranks(known, values[:, j])
+        values, categorical = self.ranks_(table.values), list(table.categories)
+        values[:, categorical] = table.values[:, categorical]
         return Table(values, table.columns, table.categories)
 
 
