@@ -16,6 +16,8 @@ class MidRanks:
         self.counts = len(rows) - np.isnan(self.known).sum(axis=1)
 
     def __call__(self, rows: NDArray) -> NDArray:
+        if rows.shape[1] != len(self.known):
+            raise ValueError(f"Expected {len(self.known)} columns, not {rows.shape[1]}.")
         columns = rows.T.copy()
         _rank(self.known, self.counts, columns)
         return columns.T.copy()
@@ -25,6 +27,9 @@ class MidRanks:
 def _rank(known: NDArray, counts: NDArray, columns: NDArray) -> None:
     for j, count in enumerate(counts):
         for i, value in enumerate(columns[j]):
+            if np.isnan(value) or not count:
+                columns[j, i] = np.nan
+                continue
             # Both ends of the ties are bisected at once, without a branch that could be mispredicted.
             below, up_to, left = 0, 0, count
             while left > 1:
@@ -33,7 +38,7 @@ def _rank(known: NDArray, counts: NDArray, columns: NDArray) -> None:
                 up_to += half * (known[j, up_to + half - 1] <= value)
                 left -= half
             twice = below + (known[j, below] < value) + up_to + (known[j, up_to] <= value)
-            columns[j, i] = np.nan if np.isnan(value) or not count else twice / (2 * count)
+            columns[j, i] = twice / (2 * count)
 
 
 class RankScale:
