@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from metaselect import InputError
+from metaselect_plugins.classifiers.logistic import logistic
 from metaselect_plugins.classifiers.simple import Probabilistic
 
 
@@ -27,7 +27,7 @@ class Blend(Probabilistic):
         codes, seed = self._codes(y), self.random_state
         shallow = {"max_iter": 30, "max_depth": 3, "learning_rate": 0.2, "min_samples_leaf": 5, "l2_regularization": 1}
         models = {
-            "logistic": LogisticRegression(C=0.5, max_iter=200),
+            "logistic": logistic(C=0.5, max_iter=200),
             "trees": ExtraTreesClassifier(50, random_state=seed),
             "svm": SVC(C=4),
             "boosting": HistGradientBoostingClassifier(**shallow, early_stopping=False, random_state=seed),

@@ -2,28 +2,26 @@
 
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from metaselect import Classifier
 from metaselect_plugins.classifiers.blend import Blend
+from metaselect_plugins.classifiers.logistic import logistic
 from metaselect_plugins.classifiers.recipe import COVARIANCE, FOREST, KERNEL, NEIGHBOURS, PASSES, Recipe
 from metaselect_plugins.classifiers.simple import NearestNeighbours
 
 CLASSIFIERS = [
-    Classifier(
-        "logistic", Recipe(LogisticRegression, "standard", C=3, max_iter=200), "Logistic regression", guard=PASSES
-    ),
+    Classifier("logistic", Recipe(logistic, "standard", C=3, max_iter=200), "Logistic regression", guard=PASSES),
     Classifier(
         "logistic_smooth",
-        Recipe(LogisticRegression, "standard", C=0.1, max_iter=200),
+        Recipe(logistic, "standard", C=0.1, max_iter=200),
         "Strongly regularised logistic regression",
         guard=PASSES,
     ),
     Classifier(
         "logistic_balanced",
-        Recipe(LogisticRegression, "standard", C=0.5, class_weight="balanced", max_iter=200),
+        Recipe(logistic, "standard", C=0.5, class_weight="balanced", max_iter=200),
         "Logistic regression with classes weighted equally",
         guard=PASSES,
     ),

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import vq
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
 
+from metaselect_plugins.classifiers.logistic import logistic
 from metaselect_plugins.classifiers.simple import Probabilistic
 
 
@@ -29,7 +29,7 @@ class RBFNetwork(Probabilistic):
         self.spread_ = np.maximum([rows.std(axis=0) for rows in units], self.min_spread)
         self.log_weight_ = np.log([len(rows) for rows in units]) - np.log(self.spread_).sum(axis=1)
         solver = "newton-cholesky" if len(self.classes_) <= 5 else "lbfgs"
-        self.output_ = LogisticRegression(C=self.C, solver=solver, tol=1e-3).fit(self._activations(X), codes)
+        self.output_ = logistic(C=self.C, solver=solver, tol=1e-3).fit(self._activations(X), codes)
         return self
 
     def _activations(self, X: NDArray) -> NDArray:

@@ -1,4 +1,4 @@
-"""An estimator class, its settings and its scaling, as a factory."""
+"""An estimator, its settings and its scaling, as a factory."""
 
 from collections.abc import Callable
 from typing import Any, Literal
@@ -9,7 +9,9 @@ from metaselect import EncodedClassifier, Shape
 class Recipe:
     """Calling it builds the classifier. Keyword arguments override the settings; `scale` overrides the scaling."""
 
-    def __init__(self, estimator: type, scale: Literal["standard", "range", "none"], **settings: Any) -> None:
+    def __init__(
+        self, estimator: Callable[..., Any], scale: Literal["standard", "range", "none"], **settings: Any
+    ) -> None:
         self.estimator, self.scale, self.settings = estimator, scale, settings
 
     def __call__(self, **params: Any) -> EncodedClassifier:
