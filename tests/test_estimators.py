@@ -70,7 +70,7 @@ def test_the_bag_classifier_in_a_grid_search_with_frames_and_three_classes():
     bags = [rows for _, rows in X.groupby([y, np.arange(240) // 12])]
     labels = np.repeat(["a", "b", "c"], 20)
     model = BagClassifier(LogisticRegression(), ["average", "all_members", "centroid"])
-    search = GridSearchCV(model, {"n_best": [1, 3], "classifier__C": [1]}, cv=2).fit(bags, labels)
+    search = GridSearchCV(model, {"n_best": [1, 3], "classifier__fit_intercept": [True]}, cv=2).fit(bags, labels)
     assert search.best_score_ > 0.8
     assert search.predict_proba([pd.DataFrame(bags[0].iloc[:1])]).sum() == pytest.approx(1)
 

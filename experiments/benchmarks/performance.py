@@ -65,8 +65,9 @@ def shapes() -> str:
 def growth() -> str:
     """All 22 measures, at ten times the size
 
-    A third number counts the classes. Ten times the rows or classes make a hundred times the pairs of them. Memory
-    is counted above that of a tiny table.
+    A third number counts the classes. Ten times the rows or classes make a hundred times the pairs of them. The
+    linear measures grow with the square of the columns, until those outnumber the rows.
+    Memory is counted above that of a tiny table.
     """
     rows, floor = [], call("metaselect", "150 x 4").megabytes
     for grown, *sizes in [
@@ -85,7 +86,8 @@ def growth() -> str:
 def commands() -> str:
     """Whole commands, by shape
 
-    From a CSV file to the printed answer.
+    From a CSV file to the printed answer. On large tables most of `recommend` is scikit-learn's fitting, which
+    `--budget` bounds, and most of `transform` is cross-validation, which `--no-errors` skips.
     """
     studies = {"`profile`": "profile", "`recommend`": "recommend", "`transform`": "transform"}
     return markdown(
