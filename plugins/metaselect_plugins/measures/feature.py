@@ -28,8 +28,10 @@ def _f1_raw(pair: Pair) -> float:
 
 
 def _f1v(pair: Pair) -> float:
-    """Through least squares on the class, which needs no inverse. With rows weighted as in the pooled covariance,
-    the squared error is 1 / (ratio + 1 / weight of a + 1 / weight of b)."""
+    """Through least squares on the class, which needs no inverse.
+
+    With rows weighted as in the pooled covariance, the squared error is 1 / (ratio + 1 / a's total + 1 / b's total).
+    """
     counts = len(pair.a.X), len(pair.b.X)
     totals = [count**2 / max(count - 1, 1) / pair.size for count in counts]
     weight = np.full(pair.size, totals[0] / counts[0])
