@@ -1,7 +1,10 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from helpers import ROOT
 
 PROGRAM = """
 import metaselect
@@ -25,3 +28,12 @@ def test_code_in_a_read_only_folder_is_compiled_once(tmp_path):
 
     assert [run("cache"), run("cache")] == [["42", "0"], ["42", "1"]]
     assert run("program.py/no-folder") == ["42", "0"]
+
+
+def test_a_changed_subroutine_reaches_the_kernels_of_other_files():
+    shutil.copytree(ROOT / "metaselect", "metaselect", ignore=shutil.ignore_patterns("__pycache__"))
+    program = "import metaselect; print(metaselect.Problem([[0], [1], [4]], [0, 0, 1]).distances_from([0])[0, 1])"
+    source = Path("metaselect/geometry/kernels/distance.py")
+    assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 4
+    source.write_text(source.read_text().replace("return np.sqrt(total) if", "return total if"))
+    assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 16

@@ -1,7 +1,10 @@
 """How kernels are compiled."""
 
 import logging
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -14,6 +17,9 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "n
 
 def kernel(function: F) -> F:
     """Compile a function with numba, cached on disk and free to run beside other threads."""
+    if function.__module__.startswith("metaselect.geometry."):
+        # numba notices edits to a kernel's own file only, not to the subroutines compiled into it. It files by name.
+        function.__qualname__ += f"_{_geometry_checksum():08x}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba caches beside the code, or else in the user's cache folder, and raises when it can write to neither.
     try:
@@ -21,6 +27,11 @@ def kernel(function: F) -> F:
     except RuntimeError:
         _CompileNotice.outlook = "No folder can keep them for the next run; name one in NUMBA_CACHE_DIR."
     return compiled
+
+
+@cache
+def _geometry_checksum() -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
 subroutine: Callable[[F], F] = register_jitable(_nrt=False, **_OPTIONS)
