@@ -96,6 +96,11 @@ class Dataset:
         """The number of rows in each class."""
         return np.bincount(self.labels, minlength=len(self.classes))
 
+    @property
+    def case_count(self) -> int:
+        """The number of things with a label of their own: bags, or else rows."""
+        return len(self.group_names) if self.is_bagged else len(self)
+
     def all_notes(self) -> list[str]:
         """The notes, what becomes of gaps, and identifiers that the caller kept."""
         notes, table = list(self.notes), self.table

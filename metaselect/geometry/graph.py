@@ -55,8 +55,7 @@ def count_degrees(space: Space) -> Ints:
 
 def _join_class(space: Space, label: int, keep: bool) -> tuple[Bits, Ints]:
     first, size = int(space.bounds[label]), int(space.bounds[label + 1] - space.bounds[label])
-    # Rows of bits are padded to whole vectors of eight words.
-    words, degrees = -(-size // 512) * 8, np.empty(size, np.int64)
+    words, degrees = -(-size // WORD), np.empty(size, np.int64)
     bits = np.zeros((size * keep, words), np.uint64)
     limit = to_sum(space, EPSILON * (np.sqrt(space.columns) if space.euclidean else 1.0) - TIE)
 

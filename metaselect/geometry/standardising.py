@@ -27,9 +27,9 @@ def standardise(a: Floats, b: Floats, mean: Floats, spread: Floats) -> Standardi
     if FEW_COLUMNS < len(used) <= count:
         filled = (np.count_nonzero(a, axis=0) + np.count_nonzero(b, axis=0))[used]
         # The intercept makes up for any centre, so the columns of rare categories can stay mostly zero.
-        is_sparse = filled < SPARSE * count
-        sparse, cells = _sparse_cells(a, b, used[is_sparse][np.argsort(filled[is_sparse], kind="stable")], spread)
-        used = used[~is_sparse]
+        if (is_sparse := filled < SPARSE * count).any():
+            sparse, cells = _sparse_cells(a, b, used[is_sparse][np.argsort(filled[is_sparse], kind="stable")], spread)
+            used = used[~is_sparse]
     dense = _dense_rows(a, b, used, mean, spread)
     if len(used) > count:
         # Any fit lies in the span of the rows, so a wide table is fitted in that span.

@@ -24,6 +24,7 @@ from metaselect.studies.result import Failure, nothing_computed
 
 class Source(NamedTuple):
     dataset: Dataset
+    """In canonical order."""
     family: str
     """Data sets that share rows or an origin have one family, and are held out together."""
 
@@ -100,7 +101,7 @@ def plan(sources: Sequence[Source], design: Design) -> tuple[list[Item], list[Fa
     items: list[Item] = []
     failures = []
     for source in sorted(sources, key=lambda source: source.dataset.name):
-        dataset = source.dataset.in_canonical_order()
+        dataset = source.dataset
         suitable = [each for each in design.transformations if fits(each, dataset.is_bagged)]
         if design.transformations and not suitable:
             failures.append(
@@ -124,7 +125,7 @@ def _in_order(transformations: Sequence[Choice[Transformation]]) -> Sequence[Cho
 
 def _samples(dataset: Dataset, design: Design) -> Iterator[tuple[str, Dataset]]:
     """A sample for each size that the table clearly exceeds, and the table itself unless it exceeds them all."""
-    cases = len(dataset.group_names) if dataset.is_bagged else len(dataset)
+    cases = dataset.case_count
     for size in sorted(set(design.sample_rows)):
         if cases <= 1.25 * size:
             break

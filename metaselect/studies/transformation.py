@@ -183,7 +183,7 @@ def rank_transformations(
     )
     for transformation in design.transformations:
         check_fits(transformation, dataset.is_bagged)
-    return rank(dataset, design, Executor(progress))
+    return rank(dataset.in_canonical_order(), design, Executor(progress))
 
 
 def ordering(design: Design) -> Choice[Measure]:
@@ -191,7 +191,8 @@ def ordering(design: Design) -> Choice[Measure]:
 
 
 def rank(dataset: Dataset, design: Design, executor: Executor) -> Ranking:
-    order_by, dataset = ordering(design), dataset.in_canonical_order()
+    """The data set must be in canonical order."""
+    order_by = ordering(design)
     offered = design.transformations or installed().choose_all(Transformation, None)
     candidates = sorted((each for each in offered if fits(each, dataset.is_bagged)), key=lambda each: each.label)
     if not candidates:
@@ -239,9 +240,8 @@ def _one_seed(
 
 def _sample_size(dataset: Dataset, design: Design) -> int | None:
     """On how many cases the errors are cross-validated, if not on all: as many as a sample for the measures has."""
-    cases = len(dataset.group_names) if dataset.is_bagged else len(dataset)
-    size = design.max_rows // SAMPLES if design.max_rows else cases
-    return size if design.classifiers and cases > size else None
+    size = design.max_rows // SAMPLES if design.max_rows else dataset.case_count
+    return size if design.classifiers and dataset.case_count > size else None
 
 
 def _ordered(table: pd.DataFrame, shuffled: Floats, order_by: Choice[Measure]) -> pd.DataFrame:

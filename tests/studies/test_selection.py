@@ -31,7 +31,7 @@ def design(classifiers="knn,naive_bayes", measures="F1,N3", learners="knn,regres
 
 
 def samples(*names):
-    return [Source(metaselect.load(f"sample:{name}"), name) for name in names]
+    return [Source(metaselect.load(f"sample:{name}").in_canonical_order(), name) for name in names]
 
 
 def meta_dataset(complexity, errors, family):
@@ -105,7 +105,7 @@ def test_a_transformation_is_refitted_inside_each_fold():
     rng = np.random.default_rng(0)
     noise = Dataset.of(rng.normal(size=(60, 3000)), np.arange(60) % 2)
     chosen = design("naive_bayes", transformations=choose(Transformation, "k_best,unchanged"), folds=5)
-    result = select_classifiers([Source(noise, "noise")], chosen, Executor())
+    result = select_classifiers([Source(noise.in_canonical_order(), "noise")], chosen, Executor())
     assert result.errors.loc["data / k_best", "naive_bayes"] > 0.3
     assert result.complexity.loc["data / k_best", "N3"] > 0.3
     assert set(result.problems["family"]) == {"noise"}

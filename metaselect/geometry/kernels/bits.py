@@ -26,7 +26,7 @@ def lowest_bit(context: Any, word: Any) -> Any:
 
 @intrinsic
 def bits_at_most(context: Any, singles: Any, start: Any, limit: Any) -> Any:
-    """Which of singles[start : start + 64] are at most the limit. As a loop, this takes four times as long."""
+    """Which of singles[start : start + 64] are at most the limit. It compiles to one vector comparison."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, index = ir.VectorType(ir.FloatType(), WORD), ir.IntType(32)
