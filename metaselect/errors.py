@@ -15,7 +15,7 @@ class CellError(InputError):
 
     def __init__(self, place: str, fault: str = "", remedy: str = "") -> None:
         super().__init__(" ".join(filter(None, (place, fault, remedy))))
-        self.without_cell = f"{place} holds text that is not clearly a number. {remedy}"
+        self.without_cell = f"{place} holds text that cannot be read with certainty. {remedy}"
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

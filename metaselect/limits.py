@@ -18,11 +18,21 @@ class Limit(NamedTuple):
 FILE_BYTES = Limit(2_000_000_000, "bytes, unpacked", "Take a sample of its rows.")
 ROWS = Limit(20_000_000, "rows", "Take a sample of its rows.")
 COLUMNS = Limit(200_000, "columns", "Check that rows and columns are not swapped, or select features first.")
+SPARSE_COLUMNS = Limit(2_000_000, "sparse columns", "Drop the rarest terms first.")
 CELLS = Limit(500_000_000, "cells", "Take a sample of its rows or columns.")
 ENCODED_CELLS = Limit(
-    250_000_000, "cells, with one column per category", "Lower max_rows, or ignore text columns with many values."
+    250_000_000, "cells, with one column per category", "Lower max_rows, or ignore some categorical columns."
 )
 CLASSES = Limit(1_000, "classes", "Check that the target is the class column, or merge rare classes.")
 PROBLEMS = Limit(50_000, "problems", "Use 'decompose: one_vs_rest' or 'none', or split the study.")
 SPEC_BYTES = Limit(1_000_000, "bytes", "Name many files with one pattern, such as 'tables/*.csv'.")
 SPEC_VALUES = Limit(100_000, "values, with aliases expanded", "Remove nested aliases.")
+
+
+def check_size(rows: int, columns: int, is_sparse: bool = False) -> None:
+    ROWS.check(rows, "The table")
+    if is_sparse:
+        SPARSE_COLUMNS.check(columns, "The table")
+    else:
+        COLUMNS.check(columns, "The table")
+        CELLS.check(rows * columns, "The table")

@@ -174,7 +174,7 @@ def _measure(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> float:
 def _transform(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> Any:
     transformer = choice.build()
     transformer.fit(X, y if choice.component.reads_labels else None)
-    table = Table.of(transformer.transform(unseen))
+    table = Table.of(transformer.transform(unseen), as_given=True)
     expected = len(Bags.of(unseen).members) if choice.component.keeps_members else len(unseen)
     if len(table) != expected:
         raise ValueError(f"transform returned {len(table)} rows, not {expected}")

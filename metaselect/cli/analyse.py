@@ -33,10 +33,13 @@ _READING = {
     "ignore": _columns("--ignore", "Leave these columns out."),
     "keep": _columns("--keep", "Keep these although they look like identifiers."),
     "categorical": _columns("--categorical", "Read these as categories."),
+    "text": _columns("--text", "Read these as free text."),
     "missing": click.option("--missing", metavar="TEXT", multiple=True, help="One more text that means a gap."),
     "header": click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
     "separator": click.option("--separator", help="One character, 'tab' or 'space'."),
     "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    "date_order": click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+    "encoding": click.option("--encoding", help="The text encoding, such as cp1250."),
     "sheet": click.option("--sheet", help="The sheet of a workbook."),
     "exact_labels": click.option("--exact-labels", is_flag=True, help="Take the labels exactly as they are spelt."),
     "group": click.option("--group", metavar="COL", help="A column whose rows belong together, such as a patient."),
@@ -65,13 +68,14 @@ def _study(function: "Callable[..., Result]") -> click.Command:
             from metaselect.experiment.tracking import Tracker
 
             tracker = Tracker(root)
+        dataset = load(data, **{key: options.pop(key) for key in _READING})
+        output.notes(dataset.all_notes())
         with output.progress() as progress:
-            dataset = load(data, **{key: options.pop(key) for key in _READING})
             result = function(dataset, progress, **options)
         if report:
             result.report(report)
             output.note(f"Wrote {report}")
-        output.present(result, as_json)
+        output.present(result, as_json, told=dataset.all_notes())
         if track:
             from metaselect.experiment import record
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,9 +27,16 @@ def run(spec: Path, jobs: int | None, scheduler: str | None, root: Path, track: 
     """Run the experiment that a YAML spec describes. Exits with 1 if any item failed."""
     from metaselect.experiment import runner
 
+    told: set[str] = set()
+
+    def announce(notes: list[str]) -> None:
+        output.notes(notes)
+        told.update(notes)
+
     with output.progress() as progress:
-        result = runner.run(spec, output=root, jobs=jobs, scheduler=scheduler, track=track, progress=progress)
-    output.present(result, as_json)
+        settings: dict[str, Any] = {"output": root, "jobs": jobs, "scheduler": scheduler, "track": track}
+        result = runner.run(spec, **settings, progress=progress, announce=announce)
+    output.present(result, as_json, told)
     for verb, counts in (("Computed", result.run.computed), ("Reused", result.run.reused)):
         if counts:
             output.note(f"{verb}: {', '.join(counted(count, f'{kind} result') for kind, count in counts.items())}.")

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -54,11 +54,16 @@ def progress() -> "Iterator[Progress]":
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
 
 
-def present(result: "Result", as_json: bool) -> None:
-    for text in result.notes[:MOST_NOTES]:
+def notes(texts: Sequence[str]) -> None:
+    for text in texts[:MOST_NOTES]:
         note(text)
-    if len(result.notes) > MOST_NOTES:
-        note(f"{len(result.notes) - MOST_NOTES:,} more notes are in the report.")
+    if len(texts) > MOST_NOTES:
+        note(f"{len(texts) - MOST_NOTES:,} more notes are in the report.")
+
+
+def present(result: "Result", as_json: bool, told: Collection[str] = ()) -> None:
+    """`told` holds the notes that were printed before the work began."""
+    notes([text for text in result.notes if text not in told])
     if as_json:
         click.echo(json.dumps(result.to_dict(), allow_nan=False, indent=1))
     else:

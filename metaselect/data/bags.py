@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.typing import DataFrameGroupBy
 
 from metaselect.arrays import Floats, Ints
-from metaselect.data.cells import spell
+from metaselect.data.columns.cells import spell
 from metaselect.data.dataset import Dataset, to_codes
+from metaselect.data.schema import Schema
+from metaselect.data.sheet import is_frame, is_sparse
 from metaselect.data.splitting import group_labels
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError, counted, listing, suggestion
@@ -25,13 +28,13 @@ class Bags:
     sizes: Ints
 
     @classmethod
-    def of(cls, X: Any, like: Table | None = None) -> "Bags":
-        """Convert a list of arrays or frames. With `like`, columns take that table's types."""
+    def of(cls, X: Any, like: Schema | Table | None = None) -> "Bags":
+        """Convert a list of arrays or frames. With `like`, columns are found by name and read as they were there."""
         if isinstance(X, Bags):
             return Bags(Table.of(X.members, like), X.sizes)
-        if isinstance(X, pd.DataFrame | DataFrameGroupBy) or not len(X):
+        if is_frame(X) or isinstance(X, DataFrameGroupBy) or not len(X):
             raise InputError("Pass a list with one array or data frame for each bag.")
-        parts = [bag if isinstance(bag, pd.DataFrame) else _matrix(bag) for bag in X]
+        parts = [_as_pandas(bag) if is_frame(bag) else _matrix(bag) for bag in X]
         for number, part in enumerate(parts, start=1):
             if part.ndim != 2 or not len(part):
                 raise InputError(f"Bag {number} must be a table of at least one row, but its shape is {part.shape}.")
@@ -87,6 +90,10 @@ class Bags:
         return self.members.take(np.lexsort((score, self.owner))[self.starts])
 
 
+def _as_pandas(frame: Any) -> pd.DataFrame:
+    return frame if isinstance(frame, pd.DataFrame) else pa.table(frame).to_pandas(types_mapper=pd.ArrowDtype)
+
+
 def _matrix(bag: Any) -> Any:
     matrix = np.asarray(bag)
     return matrix if matrix.dtype.kind in "fiub" else np.asarray(bag, dtype=object)
@@ -103,7 +110,8 @@ def bag_dataset(X: Any, y: Any = None, bags: Any = None, positive: Any = None) -
         labels, classes = to_codes(y, "y", len(listed))
         y = np.array([*classes, None], dtype=object)[labels][listed.owner]
         X, bags = listed.members, np.argsort(listed.content_order())[listed.owner]
-    elif isinstance(bags, str) and isinstance(X, pd.DataFrame):
+    elif isinstance(bags, str) and is_frame(X):
+        X = _as_pandas(X)
         if bags not in X.columns:
             raise InputError(f"There is no column {bags!r}. {suggestion(bags, map(str, X.columns))}")
         X, bags = X.drop(columns=bags), X[bags]
@@ -112,7 +120,7 @@ def bag_dataset(X: Any, y: Any = None, bags: Any = None, positive: Any = None) -
 
 
 def _is_list_of_bags(X: Any) -> bool:
-    if isinstance(X, pd.DataFrame | Dataset | Table) or hasattr(X, "toarray"):
+    if isinstance(X, Dataset | Table) or is_frame(X) or is_sparse(X):
         return False
     return isinstance(X, Bags) or (len(X) > 0 and np.ndim(next(iter(X))) == 2)
 

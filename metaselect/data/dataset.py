@@ -11,15 +11,22 @@ import pandas as pd
 
 from metaselect import limits
 from metaselect.arrays import Ints
-from metaselect.data import identifiers
-from metaselect.data.cells import Column, spell
+from metaselect.data.columns.cells import Distinct, spell
+from metaselect.data.inference import Inference
+from metaselect.data.options import Options
+from metaselect.data.sheet import Sheet
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError, counted, listing
+
+MANY_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A classification table. `labels` and `groups` are codes from 0 into `classes` and `group_names`."""
+    """A classification table. `labels` and `groups` are codes from 0 into `classes` and `group_names`.
+
+    Rows that were read for prediction may lack a label, and then have the code -1.
+    """
 
     table: Table
     labels: Ints
@@ -36,26 +43,68 @@ class Dataset:
     notes: Sequence[str] = field(default_factory=tuple)
 
     @classmethod
-    def of(cls, X: Any, y: Any = None, groups: Any = None, lines: Ints | None = None, target: str = "") -> "Dataset":
+    def of(cls, X: Any, y: Any = None, groups: Any = None) -> "Dataset":
         """Check and convert what a caller passed. Rows without a label are left out."""
         if isinstance(X, Dataset):
             if y is not None or groups is not None:
                 raise InputError("A loaded data set has its labels and groups already; pass it alone.")
-            return X
+            return X.labelled().checked() if (X.labels < 0).any() else X
         if y is None:
             raise InputError("Pass the class of each row as y.")
-        table = Table.of(X)
-        labels, classes = to_codes(y, "y", len(table))
-        lines = np.arange(1, len(table) + 1) if lines is None else lines
-        dataset = cls(table, labels, classes, lines, target=target or str(getattr(y, "name", None) or "class"))
-        if groups is not None:
-            codes, names = to_codes(groups, "groups", len(table))
-            if (lost := (codes < 0) & (labels >= 0)).any():
-                raise InputError(f"Row {lines[lost.argmax()]} has no group or bag. Fill it in or remove the row.")
-            dataset = replace(dataset, groups=codes, group_names=names)
-        if unlabelled := int((labels < 0).sum()):
-            dataset = dataset.take(labels >= 0).noting(f"Left out {counted(unlabelled, 'row')} without a label.")
-        return dataset.checked()
+        if isinstance(X, Table):
+            dataset = cls.with_labels(X, y, np.arange(1, len(X) + 1))
+        else:
+            sheet = Sheet.of(X)
+            dataset = cls.inferred(Inference(sheet, range(len(sheet.names)), Options()), y, find_group=groups is None)
+        dataset = replace(dataset, target=str(getattr(y, "name", None) or "class"))
+        return (dataset if groups is None else dataset.with_groups(groups)).labelled().checked().not_continuous()
+
+    @classmethod
+    def with_labels(cls, table: Table, y: Any, lines: Ints) -> "Dataset":
+        return cls(table, *to_codes(y, "y", len(table)), lines)
+
+    @classmethod
+    def inferred(cls, inference: Inference, y: Any, find_group: bool) -> "Dataset":
+        """The features that were inferred, with their notes, and perhaps grouped by an identifier that repeats."""
+        sheet, table, column = inference.sheet, Table.typed(inference.schema, inference.typed), inference.group
+        dataset = cls.with_labels(table, y, sheet.lines).noting(*inference.notes())
+        if column is None or not find_group:
+            return dataset
+        ids = Distinct.of(sheet.cells(sheet.names.index(column))).sorted()
+        codes, names = ids.codes, group_names(ids.texts.to_pylist())
+        if (is_gap := codes < 0).any():  # Nothing says that rows without an id belong together.
+            codes[is_gap] = len(names) + row_ranks(table.values[is_gap])
+            names += [f"(no id {k + 1})" for k in range(codes.max() + 1 - len(names))]
+        else:
+            codes, names = to_codes(np.array(names, dtype=object)[codes], "groups", len(codes))
+        return replace(dataset, groups=codes, group_names=names, group_column=column).noting(
+            f"{column!r} repeats, so it is the group: rows with one value stay together in every split "
+            f"{inference.override('group', 'ignore', 'keep')}."
+        )
+
+    def with_groups(self, groups: Any) -> "Dataset":
+        codes, names = to_codes(groups, "groups", len(self))
+        if (lost := (codes < 0) & (self.labels >= 0)).any():
+            raise InputError(f"Row {self.lines[lost.argmax()]} has no group or bag. Fill it in or remove the row.")
+        return replace(self, groups=codes, group_names=names)
+
+    def labelled(self) -> "Dataset":
+        """Without the rows that lack a label."""
+        if unlabelled := int((self.labels < 0).sum()):
+            return self.take(self.labels >= 0).noting(f"Left out {counted(unlabelled, 'row')} without a label.")
+        return self
+
+    def not_continuous(self) -> "Dataset":
+        """This data set, or an InputError if its labels are amounts that happen to be whole numbers.
+
+        Amounts leave gaps in their range, and many occur once. Numbered classes seldom do both.
+        """
+        classes = self.classes
+        if len(classes) > MANY_CLASSES and all(isinstance(label, int | float) for label in classes):
+            has_gaps = classes[-1] - classes[0] > 1.2 * len(classes)
+            if has_gaps and (self.counts == 1).mean() >= 0.2:
+                raise continuous_target(self.target, len(classes), len(self))
+        return self
 
     def checked(self) -> "Dataset":
         """This data set, or an InputError if it is no classification problem."""
@@ -83,8 +132,9 @@ class Dataset:
 
     @property
     def y(self) -> pd.Series:
-        """The class of each row."""
-        return pd.Series(self.classes, name=self.target).take(self.labels).reset_index(drop=True)
+        """The class of each row, or None where it has none."""
+        classes = [*self.classes, None] if (self.labels < 0).any() else self.classes
+        return pd.Series(classes, name=self.target).take(self.labels).reset_index(drop=True)
 
     @property
     def class_names(self) -> list[str]:
@@ -102,19 +152,13 @@ class Dataset:
         return len(self.group_names) if self.is_bagged else len(self)
 
     def all_notes(self) -> list[str]:
-        """The notes, what becomes of gaps, and identifiers that the caller kept."""
-        notes, table = list(self.notes), self.table
-        if gaps := int(np.isnan(table.values).sum()):
-            notes.append(f"Filled {counted(gaps, 'gap')}: with the column's median, or as a category of their own.")
-        kept = [
-            name
-            for j, name in enumerate(table.columns)
-            if identifiers.by_name(name, j)
-            or identifiers.by_content(Column(table.values[:, j], table.categories.get(j)))
-        ]
-        if kept:
-            notes.append(f"Used {listing(kept)} as given, though an identifier like that can fake separability.")
-        return notes
+        """The notes, and what becomes of gaps."""
+        gaps = np.isnan(self.table.values).sum(axis=0)
+        if not gaps.any():
+            return list(self.notes)
+        where = listing((self.table.columns[j] for j in np.flatnonzero(gaps).tolist()), 5)
+        how = "with the column's median, or as a category of their own"
+        return [*self.notes, f"Filled {counted(gaps.sum(), 'gap')} in {where}: {how}."]
 
     def noting(self, *notes: str) -> "Dataset":
         """A copy with more notes."""
@@ -123,7 +167,8 @@ class Dataset:
     def take(self, rows: Any) -> "Dataset":
         """Some of the rows. Classes and groups that no longer occur lose their codes."""
         labels, classes = _compact(self.labels[rows], self.classes)
-        taken = replace(self, table=self.table.take(rows), labels=labels, classes=classes, lines=self.lines[rows])
+        table = self.table.take(rows).without_unused_texts()
+        taken = replace(self, table=table, labels=labels, classes=classes, lines=self.lines[rows])
         if self.groups is None:
             return taken
         groups, names = _compact(self.groups[rows], self.group_names)
@@ -141,11 +186,21 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         """A hash of everything that a computation can see."""
-        schema = (self.table.values.shape, list(self.table.columns), self.table.categories, self.is_bagged)
-        digest = hashlib.sha256(repr(schema).encode())
+        table = self.table
+        digest = hashlib.sha256(repr((table.values.shape, table.columns, table.schema.fields, self.is_bagged)).encode())
+        for contents in table.contents.values():
+            digest.update(contents.content())
         for array in (self.table.values, self.labels, self.groups):
             digest.update(b"" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+
+def features_and_groups(X: Any) -> tuple[Table, Ints | None]:
+    """The features of an array or a frame, and the codes of a repeating identifier if it has one."""
+    if not isinstance(X, Dataset):
+        sheet = Sheet.of(X)
+        X = Dataset.inferred(Inference(sheet, range(len(sheet.names)), Options()), np.zeros(len(sheet)), True)
+    return X.table, X.groups
 
 
 def to_codes(values: Any, name: str, rows: int) -> tuple[Ints, list[Any]]:
@@ -162,10 +217,17 @@ def to_codes(values: Any, name: str, rows: int) -> tuple[Ints, list[Any]]:
     return codes.astype(np.int64), distinct.tolist()
 
 
+def group_names(texts: list[str]) -> list[Any]:
+    """Whole numbers become integers if that keeps their spelling."""
+    plain = all(text.isascii() and text.isdecimal() and str(int(text)) == text for text in texts)
+    return [int(text) for text in texts] if plain else texts
+
+
 def continuous_target(target: str, values: int, rows: int) -> InputError:
     return InputError(
         f"The target {target!r} looks continuous: {values:,} different values in {rows:,} rows. "
-        "Name the class column as the target, or cut this one into classes."
+        "Name the class column as the target, or cut this one into classes. If each value is a class, write them "
+        "as text or set 'exact_labels'."
     )
 
 

@@ -4,11 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from metaselect.arrays import Floats
+from metaselect.arrays import Floats, Ints
+from metaselect.data.columns.fields import MOST_CATEGORIES
 from metaselect.data.table import Table
 from metaselect.errors import InputError
 
 Scale = Literal["standard", "range", "none"]
+
+FEWEST_ROWS_FOR_A_COLUMN = 10
+"""A column for a rarer value would let a linear fit learn its rows by heart."""
 
 
 class Encoding:
@@ -16,8 +20,6 @@ class Encoding:
 
     A categorical column becomes one 0/1 column for each of its 64 commonest values, a gap among them.
     """
-
-    most_categories = 64
 
     def __init__(self, table: Table, scale: Scale = "standard") -> None:
         self.numeric = table.numeric
@@ -42,10 +44,10 @@ class Encoding:
         return np.hstack([scaled, *flags]) if flags else scaled
 
 
-def encoded_width(table: Table) -> int:
-    """About how many columns an encoding gives."""
-    levels = (min(len(names), Encoding.most_categories) for names in table.categories.values())
-    return len(table.numeric) + sum(levels)
+def common_values(counts: Ints, most: int) -> Ints:
+    """The codes of a many-valued category that get a column of their own, in ascending order."""
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    return np.sort(commonest[counts[commonest] >= FEWEST_ROWS_FOR_A_COLUMN])
 
 
 def medians(numbers: Floats) -> Floats:
@@ -67,7 +69,7 @@ def gap_coded(codes: Floats) -> Floats:
 
 def _commonest(column: Floats) -> Floats:
     codes, counts = np.unique(gap_coded(column), return_counts=True)
-    return np.sort(codes[np.argsort(-counts, kind="stable")[: Encoding.most_categories]])
+    return np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
 
 
 def _scaling(numbers: Floats, scale: Scale) -> tuple[Floats | float, Floats | float]:

@@ -1,4 +1,4 @@
-"""From a path, a bundled sample or an OpenML id to a data set."""
+"""From a path, a frame, a bundled sample or an OpenML id to a data set."""
 
 import os
 from dataclasses import replace
@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from metaselect.data.dataset import Dataset
+from metaselect.data.options import Options
 from metaselect.data.reading import read_file, read_openml
-from metaselect.data.reading.roles import to_dataset
-from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.data.reading.roles import to_dataset, to_later_dataset
+from metaselect.data.schema import Schema
+from metaselect.data.sheet import Sheet
 from metaselect.data.synthetic import microcalcifications
 from metaselect.errors import InputError, suggestion
 
@@ -16,17 +18,45 @@ SAMPLES = Path(__file__).parent / "samples"
 SYNTHETIC = "synthetic_microcalcifications"
 
 
-def load(source: str | os.PathLike[str], **options: Any) -> Dataset:
-    """Read a file, `sample:NAME` or `openml:ID`.
+def load(source: Any, *, like: Any = None, labels: bool = True, **options: Any) -> Dataset:
+    """Read a table, and decide what each of its columns is.
 
-    The options are those of a data set in a spec: target, group, bag, positive, ignore, keep, categorical,
-    missing, header, separator, decimal, sheet and exact_labels. `notes` tells every reading that was not given.
+    Parameters
+    ----------
+    source : str, path or frame
+        A file, `sample:NAME`, `openml:ID`, or a pandas, polars or Arrow table that includes its class column.
+    like : Dataset or fitted estimator, optional
+        Read later rows as its rows were read. Columns are matched by name, every row is kept, and the class column
+        may be absent.
+    labels : bool
+        False for a table that has no class column.
+    **options
+        Those of a data set in a spec: target, group, bag, positive, ignore, keep, categorical, text, missing, header,
+        separator, decimal, date_order, encoding, sheet and exact_labels.
+
+    Returns
+    -------
+    Dataset
+        With `X`, `y`, `groups`, and `notes` that tell every reading that was not given.
     """
-    chosen = Options(**options)
+    chosen, schema = Options(**options), None if like is None else _schema_of(like)
+
+    def to_table(sheet: Sheet) -> Dataset:
+        return to_dataset(sheet, chosen, labels) if schema is None else to_later_dataset(sheet, schema, chosen, labels)
+
+    if not isinstance(source, str | os.PathLike):
+        return to_table(Sheet.of(source))
     try:
-        return replace(to_dataset(_read(os.fspath(source), chosen), chosen), name=source_name(source))
+        return replace(to_table(_read(os.fspath(source), chosen)), name=source_name(source))
     except InputError as error:
         raise InputError(f"{os.fspath(source)}: {error}") from error
+
+
+def _schema_of(earlier: Any) -> Schema:
+    schema = earlier.table.schema if isinstance(earlier, Dataset) else getattr(earlier, "schema_", None)
+    if not isinstance(schema, Schema):
+        raise InputError("'like' takes a loaded data set, or a fitted estimator of metaselect.")
+    return schema
 
 
 def source_name(source: str | os.PathLike[str]) -> str:
@@ -51,4 +81,4 @@ def _read(source: str, options: Options) -> Sheet:
         return read_file(Path(source).expanduser(), options)
     check_sample(rest)
     sheet = Sheet.of(microcalcifications()) if rest == SYNTHETIC else read_file(SAMPLES / f"{rest}.csv.gz", options)
-    return replace(sheet, target="class", bag="bag" if "bag" in sheet.names else None)
+    return replace(sheet, is_file=True, target="class", bag="bag" if "bag" in sheet.names else None)

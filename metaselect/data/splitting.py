@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaselect.arrays import Ints
+from metaselect.data.copies import connected, copy_codes
 from metaselect.data.dataset import Dataset
-from metaselect.data.table import row_ranks
 
 FEWEST_UNITS = 30
 RARE_CLASS_ROWS = 50
 
 
 def units(dataset: Dataset) -> Ints:
-    """Codes for the sets of rows that no split may part: groups, and identical rows.
+    """Codes for the sets of rows that no split may part: groups, and exact or near copies of a row.
 
     Where identical rows would leave under 30 sets, or one set with half the table, they are not copies but
     all that a few coarse columns can express. Holding them out would test on values never seen, so only groups count.
@@ -20,19 +20,15 @@ def units(dataset: Dataset) -> Ints:
     groups = np.arange(len(dataset)) if dataset.groups is None else dataset.groups
     if dataset.is_bagged:
         return groups
-    twins = row_ranks(dataset.table.values)
-    joined = twins if dataset.groups is None else _join(groups, twins)
+    copies = copy_codes(dataset.table)
+    joined = copies if dataset.groups is None else _join(groups, copies)
     sizes = np.bincount(joined)
     return joined if len(sizes) >= FEWEST_UNITS and sizes.max() < len(dataset) / 2 else groups
 
 
 def _join(first: Ints, second: Ints) -> Ints:
-    from scipy.sparse import coo_array, csgraph
-
     offset = first.max() + 1
-    size = offset + second.max() + 1
-    links = coo_array((np.ones(len(first)), (first, second + offset)), shape=(size, size))
-    return csgraph.connected_components(links, directed=False)[1][first].astype(np.int64)
+    return connected(first, second + offset, offset + second.max() + 1)[first]
 
 
 def assign_folds(labels: Ints, unit: Ints, count: int, seed: int) -> Ints:

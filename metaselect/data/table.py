@@ -1,66 +1,94 @@
 """The one in-memory form of a feature table, and the conversion to it from arrays and frames."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import timedelta, timezone
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from metaselect import limits
 from metaselect.arrays import Floats, Ints
-from metaselect.data import cells
-from metaselect.errors import InputError, listing, suggestion
+from metaselect.data.columns.documents import SparseRows, Texts
+from metaselect.data.columns.fields import Contents, Field, Kind, NumbersAndWords
+from metaselect.data.inference import Inference
+from metaselect.data.names import find_column
+from metaselect.data.options import Options
+from metaselect.data.schema import Schema, Typed
+from metaselect.data.sheet import Sheet
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows of features in one float matrix. A gap is NaN; a categorical column holds codes into `categories`."""
+    """Rows of features in one float matrix. A gap is NaN; a categorical column holds codes into `categories`.
+
+    A table that was read may also hold dates as seconds, and texts as codes into `contents`. Those are expanded to
+    numbers before any plugin sees the table.
+    """
 
     values: Floats
     columns: Sequence[str]
     categories: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    contents: Mapping[int, Contents] = field(default_factory=dict, repr=False)
+    read_by: Schema | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, X: Any, like: "Table | None" = None) -> "Table":
-        """Convert an array or a frame. With `like`, columns take that table's types and category codes."""
+    def of(cls, X: Any, like: "Schema | Table | None" = None, as_given: bool = False) -> "Table":
+        """Convert an array, a sparse matrix, a frame or a loaded data set.
+
+        With `like`, its columns are found by name and read as they were there. Otherwise their kinds are inferred, and
+        identifiers are left out unless `as_given` is set.
+        """
+        schema = like.schema if isinstance(like, Table) else like
+        if not isinstance(X, pd.DataFrame) and isinstance(getattr(X, "table", None), Table):
+            X = X.table
         if isinstance(X, Table):
-            if like is None or X.categories is like.categories or not (X.categories or like.categories):
+            if schema is None or X.schema.agrees_with(schema):
                 return X
-            X = X.to_frame()
-        named = isinstance(X, pd.DataFrame)
-        if not named:
-            X = _as_matrix(X)
-        check_size(*X.shape)
-        names = unique_names(X.columns.tolist()) if named else position_names(X.shape[1])
-        if like is not None:
-            X, names = _in_fitted_order(X, names, like), list(like.columns)
-        kinds = {dtype.kind for dtype in set(X.dtypes)} if named else {X.dtype.kind}
-        if kinds <= set("fiub") and (like is None or not like.categories):
-            numbers = X.to_numpy(dtype=np.float64, na_value=np.nan) if named else X
-            table = cls(np.ascontiguousarray(numbers, dtype=np.float64), names)
+            sheet = replace(Sheet.of(X.to_frame()), is_named=X.schema.is_named)
         else:
-            frame = pd.DataFrame(X)
-            typed = [_typed(frame.iloc[:, j], name, j, like) for j, name in enumerate(names)]
-            table = cls.from_columns(names, typed)
-        table.check_finite()
-        return table
+            sheet = Sheet.of(X)
+        if schema is not None:
+            return cls.typed(schema, schema.read(sheet))
+        inference = Inference(sheet, range(len(sheet.names)), Options(), as_given)
+        return cls.typed(inference.schema, inference.typed)
 
     @classmethod
-    def from_columns(cls, names: Sequence[str], columns: Sequence[cells.Column]) -> "Table":
-        """Join typed columns of equal length."""
-        categories = {j: column.categories for j, column in enumerate(columns) if column.categories is not None}
-        return cls(np.ascontiguousarray(np.array([column.values for column in columns]).T), names, categories)
+    def typed(cls, schema: Schema, typed: Typed) -> "Table":
+        """The table of what a schema has read."""
+        return cls(typed.values, schema.columns, schema.categories, typed.contents, schema)
 
     def __len__(self) -> int:
         return len(self.values)
 
+    @cached_property
+    def schema(self) -> Schema:
+        """The names and kinds of the columns, by which later rows can be read."""
+        if self.read_by is not None:
+            return self.read_by
+        return Schema(self.columns, {j: Field(Kind.CATEGORY, names) for j, names in self.categories.items()})
+
     def take(self, rows: Any) -> "Table":
         """The same columns for some of the rows."""
-        return Table(self.values[rows], self.columns, self.categories)
+        return Table(self.values[rows], self.columns, self.categories, self.contents, self.schema)
+
+    def without_unused_texts(self) -> "Table":
+        """Drop the texts of rows that are gone, so that a sample of a huge table does not count all of their words."""
+        wasteful = {
+            j: each for j, each in self.contents.items() if isinstance(each, Texts) and len(each.texts) > 2 * len(self)
+        }
+        if not wasteful:
+            return self
+        values, contents = self.values.copy(), dict(self.contents)
+        for j, texts in wasteful.items():
+            filled = ~np.isnan(values[:, j])
+            used, values[filled, j] = np.unique(values[filled, j].astype(np.int64), return_inverse=True)
+            contents[j] = Texts(texts.texts.take(used))
+        return replace(self, values=values, contents=contents)
 
     def select(self, columns: Sequence[int]) -> "Table":
-        """Some of the columns for the same rows."""
+        """Some of the numeric and categorical columns, for the same rows."""
         categories = {new: self.categories[old] for new, old in enumerate(columns) if old in self.categories}
         return Table(self.values[:, list(columns)], [self.columns[j] for j in columns], categories)
 
@@ -70,27 +98,38 @@ class Table:
 
     @property
     def numeric(self) -> Ints:
-        """The indices of the columns that are not categorical."""
+        """The indices of the columns that hold numbers, and not codes."""
         is_numeric = np.ones(len(self.columns), dtype=bool)
-        is_numeric[list(self.categories)] = False
+        is_numeric[[*self.categories, *self.contents]] = False
         return np.flatnonzero(is_numeric)
 
+    def codes(self, column: int) -> Ints:
+        """A coded column as integers, with -1 for a gap."""
+        return np.nan_to_num(self.values[:, column], nan=-1).astype(np.int64)
+
     def to_frame(self) -> pd.DataFrame:
-        """A data frame of float and `category` columns."""
+        """A data frame of floats, categories, dates, durations and text, which reads back as this table."""
         frame = pd.DataFrame(self.values, columns=list(self.columns), copy=True)
-        for j, names in self.categories.items():
-            codes = np.nan_to_num(self.values[:, j], nan=-1).astype(int)
-            frame.isetitem(j, pd.Categorical.from_codes(codes, list(names)))
+        for j, known in self.schema.fields.items():
+            if known.kind not in (Kind.NUMBER, Kind.EMPTY, Kind.SPARSE):
+                frame.isetitem(j, self._as_pandas(j, known))
+        for j, rows in self.contents.items():
+            if isinstance(rows, SparseRows):
+                block = rows.to_frame(self.codes(j), self.schema.fields[j].names)
+                frame = pd.concat([frame.iloc[:, :j], block, frame.iloc[:, j + 1 :]], axis=1)
         return frame
 
-    def check_finite(self, lines: Ints | None = None) -> None:
-        """Refuse an infinite value, naming its cell."""
-        if np.isinf(self.values).any():
-            row, column = np.argwhere(np.isinf(self.values))[0]
-            raise InputError(
-                f"Column {self.columns[column]!r} holds an infinite value in row "
-                f"{row + 1 if lines is None else lines[row]}. Replace it with a number or leave the cell empty."
-            )
+    def _as_pandas(self, column: int, known: Field) -> Any:
+        if known.kind is Kind.CATEGORY:
+            return pd.Categorical.from_codes(self.codes(column), list(known.names))
+        if isinstance(contents := self.contents.get(column), Texts | NumbersAndWords):
+            cells = contents.texts.to_pylist() if isinstance(contents, Texts) else [*contents.numbers, *contents.words]
+            return np.array([*cells, None], dtype=object)[self.codes(column)]
+        elapsed = np.round(self.values[:, column] * 1e6).astype("timedelta64[us]")
+        if known.kind is Kind.DURATION:
+            return elapsed
+        dates = pd.DatetimeIndex(np.datetime64(0, "us") + elapsed)
+        return dates if known.utc_offset is None else dates.tz_localize(timezone(timedelta(seconds=known.utc_offset)))
 
 
 def row_ranks(values: Floats) -> Ints:
@@ -114,73 +153,3 @@ def _ranks_by_all_columns(values: Floats) -> Ints:
     bits ^= (bits >> 63) | np.int64(-(2**63))
     keys = bits.astype(">i8", order="C").view(f"V{8 * values.shape[1]}").ravel()
     return np.unique(keys, return_inverse=True)[1]
-
-
-def find_column(wanted: str | int, names: Sequence[str]) -> int:
-    text = cells.tidy(str(wanted))
-    if not isinstance(wanted, int) and text in names:
-        return names.index(text)
-    if text.isdecimal() and 1 <= int(text) <= len(names):
-        return int(text) - 1
-    alike = [j for j, name in enumerate(names) if name.casefold() == text.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    raise InputError(f"There is no column {text!r} among the {len(names)}. {suggestion(text, names)}")
-
-
-def position_names(count: int) -> list[str]:
-    return [f"x{j + 1}" for j in range(count)]
-
-
-def unique_names(names: Sequence[object]) -> list[str]:
-    """Names as text, with a repeated one numbered."""
-    unique: dict[str, None] = {}
-    for name in map(str, names):
-        candidate, copy = name, 1
-        while candidate in unique:
-            copy += 1
-            candidate = f"{name} ({copy})"
-        unique[candidate] = None
-    return list(unique)
-
-
-def check_size(rows: int, columns: int, subject: str = "The table") -> None:
-    limits.ROWS.check(rows, subject)
-    limits.COLUMNS.check(columns, subject)
-    limits.CELLS.check(rows * columns, subject)
-
-
-def _as_matrix(X: Any) -> Any:
-    if hasattr(X, "toarray"):
-        check_size(*X.shape)
-        return X.toarray()
-    try:
-        matrix = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
-        if isinstance(X, list | tuple) and matrix.ndim == 2 and np.asarray(X).dtype.kind in "fiub":
-            matrix = matrix.astype(np.float64)
-    except ValueError as error:
-        raise InputError("The rows of X differ in length.") from error
-    if matrix.ndim != 2 or matrix.shape[1] == 0:
-        raise InputError(f"X must be a table of rows and at least one column, but its shape is {matrix.shape}.")
-    return matrix
-
-
-def _in_fitted_order(X: Any, names: list[str], like: Table) -> Any:
-    if len(names) != len(like.columns):
-        raise InputError(f"X has {len(names)} features, but {len(like.columns)} were seen in fit.")
-    unnamed = position_names(len(names))
-    if names == list(like.columns) or unnamed in (names, list(like.columns)):
-        return X
-    if absent := [name for name in like.columns if name not in set(names)]:
-        raise InputError(f"X lacks columns that were seen in fit: {listing(absent)}.")
-    return X.iloc[:, pd.Index(names).get_indexer(like.columns)]
-
-
-def _typed(series: pd.Series, name: str, position: int, like: Table | None) -> cells.Column:
-    if series.dtype.kind == "c":
-        raise InputError(f"Complex data not supported: column {name!r}.")
-    if like is None:
-        return cells.type_column(cells.from_series(series), name)
-    if position in like.categories:
-        return cells.as_categories(cells.from_series(series), like.categories[position])
-    return cells.type_column(cells.from_series(series), name, numeric=True)

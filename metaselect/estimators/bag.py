@@ -60,14 +60,14 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         )
         self.chosen_, self.classes_ = list(ranking.table.index[: self.n_best]), np.array(dataset.classes)
         self.ranking_ = ranking.table
-        self._schema, self._voters = dataset.table.take([]), []
+        self.schema_, self._voters = dataset.table.schema, []
         cases = Cases(ranking.dataset)
         with no_library_threads():
             for name in self.chosen_:
                 fitted, model = cases.fit(ranking.choice(name), np.arange(len(cases)), seed), self._model(seed)
                 table, owner = fitted.apply(cases.inputs)
                 model.fit(offered(model, table), cases.labels[owner])
-                self._voters.append((fitted, model, table.take([])))
+                self._voters.append((fitted, model, table.schema))
         return self
 
     def _model(self, seed: int) -> Any:
@@ -78,7 +78,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
 
     def _support(self, X: Any) -> Floats:
         check_is_fitted(self)
-        bags, votes = Bags.of(X, like=self._schema), []
+        bags, votes = Bags.of(X, like=self.schema_), []
         with no_library_threads():
             for fitted, model, schema in self._voters:
                 table, owner = fitted.apply(bags)

@@ -15,6 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from metaselect.arrays import Floats
 from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
+from metaselect.data.expansion import Expansion
+from metaselect.data.sheet import is_frame
 from metaselect.data.table import Table
 from metaselect.estimators.probabilities import fit_sharpness
 from metaselect.studies.recommendation import MOST_ROWS, Aim, recommend
@@ -41,18 +43,21 @@ class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
         self.meta_learner = meta_learner
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows of one group stay together while the choice is made."""
-        X, y = self._checked(X, reset=True), y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-        if y.dtype.kind == "f":
-            check_classification_targets(y[pd.notna(y)])
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """`X` may be a loaded data set, without `y`. Rows of one group stay together while the choice is made."""
+        if not isinstance(X, Dataset):
+            X, y = self._checked(X, reset=True), y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+            if y.dtype.kind == "f":
+                check_classification_targets(y[pd.notna(y)])
         dataset, seed = Dataset.of(X, y, groups).in_canonical_order(), self.random_state or 0
         options = {"aim": self.aim, "knowledge": self.knowledge, "meta_learner": self.meta_learner}
         self.recommendation_ = recommend(dataset, budget=self.budget, seed=seed, **options)
         self.best_, self.classes_ = self.recommendation_.best, pd.Index(dataset.classes).to_numpy()
-        self._schema = dataset.table.take([])
+        self.schema_, self.expansion_ = dataset.table.schema, Expansion()
+        units = splitting.units(dataset) if self.schema_.fields else None
+        table = self.expansion_.fit_transform(dataset.table, dataset.labels, units)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Its limit is part of the recipe.
-            self.estimator_ = self._trained(dataset.table, dataset.labels)
+            self.estimator_ = self._trained(table, dataset.labels)
             self._sharpness = None if hasattr(self.estimator_, "predict_proba") else self._calibrate(dataset, seed)
         return self
 
@@ -71,15 +76,18 @@ class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
         return fit_sharpness(scores, np.searchsorted(known, truth[testable]))
 
     def _checked(self, X: Any, reset: bool) -> Any:
-        if not isinstance(X, pd.DataFrame):
-            X = np.array(X, dtype=object) if isinstance(X, list) else X
-            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite="allow-nan")
+        if isinstance(X, Dataset) or is_frame(X):
+            # scikit-learn would refuse later columns in another order, which the schema matches by name.
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        X = np.array(X, dtype=object) if isinstance(X, list) else X
+        X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite="allow-nan")
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
     def predict_proba(self, X: Any) -> Floats:
         """The winner's probabilities, or its decision values calibrated on held-out rows."""
         check_is_fitted(self)
-        scores = class_scores(self.estimator_, Table.of(self._checked(X, reset=False), like=self._schema))
+        table = Table.of(self._checked(X, reset=False), like=self.schema_)
+        scores = class_scores(self.estimator_, self.expansion_.transform(table))
         return scores if self._sharpness is None else softmax(self._sharpness * scores, axis=1)
 
     def predict(self, X: Any) -> Any:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from metaselect.data.load import check_sample, load, source_name
+from metaselect.data.names import find_column
+from metaselect.data.options import Options
 from metaselect.data.reading import read_file
-from metaselect.data.reading.sheet import Options
-from metaselect.data.table import find_column
 from metaselect.errors import InputError, describe, listing
 from metaselect.execution import Progress
 from metaselect.experiment.schema import DatasetSpec, Spec
@@ -78,7 +78,7 @@ def describe_sources(entry: DatasetSpec, sources: Sequence[str], spec_file: Path
 def _families(path: Path, stems: Sequence[str]) -> dict[str, str]:
     """A table may be listed by its path, its file's name or that name's stem. One with no family is its own."""
     sheet, known = read_file(path, Options()), set(stems)
-    columns = (sheet.columns[find_column(name, sheet.names)].to_pylist() for name in ("name", "family"))
+    columns = (sheet.cells(find_column(name, sheet.names)).to_pylist() for name in ("name", "family"))
     rows = [
         (str(name).strip(), str(family).strip()) for name, family in zip(*columns, strict=True) if family is not None
     ]

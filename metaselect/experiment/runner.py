@@ -2,13 +2,13 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from metaselect.data.reading.sheet import Options
+from metaselect.data.options import Options
 from metaselect.errors import InputError, writing
 from metaselect.execution import Executor, Progress, no_progress
 from metaselect.execution.cache import Cache
@@ -18,7 +18,7 @@ from metaselect.experiment.origins import read_sources
 from metaselect.experiment.spec import Experiment
 from metaselect.experiment.tracking import Tracker
 from metaselect.studies.collecting import Collected
-from metaselect.studies.problems import Source, check_size
+from metaselect.studies.problems import Source, check_size, reading_notes
 from metaselect.studies.profiles import Profiles
 from metaselect.studies.rankings import Rankings
 from metaselect.studies.result import Failure, Result, RunInfo
@@ -40,11 +40,12 @@ def run(
     scheduler: str | None = None,
     track: bool = True,
     progress: Progress = no_progress,
+    announce: Callable[[list[str]], object] = lambda notes: None,
 ) -> Any:
     """Run a YAML spec and return its study's result; `result.run` tells where it was stored and logged.
 
     Tables, the cache and MLflow's database go under `output`. `jobs` defaults to every core. What failed, logging
-    included, is listed in `result.failures`.
+    included, is listed in `result.failures`. `announce` gets the notes on reading before the work begins.
     """
     experiment, root = Experiment(Path(spec)), Path(output)
     design, time_limit = experiment.design, experiment.spec.time_limit
@@ -53,6 +54,7 @@ def run(
     folder = record.new_folder(root, experiment.name)
     sources, unread = read_sources(experiment.origins, progress)
     check_size(sources, design)
+    announce(reading_notes(sources))
 
     with ExitStack() as stack:
         run_job = stack.enter_context(workers(jobs, scheduler, design.choices))  # They start while MLflow does.

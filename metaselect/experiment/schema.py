@@ -65,6 +65,8 @@ class DatasetSpec(_Strict):
     """Columns to keep although they look like identifiers."""
     categorical: Columns = []
     """Columns to read as categories."""
+    text: Columns = []
+    """Columns to read as free text."""
     missing: Annotated[
         list[str], BeforeValidator(_as_list, json_schema_input_type=list[str | float] | str | float)
     ] = []
@@ -75,6 +77,10 @@ class DatasetSpec(_Strict):
     """One character, tab or space."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """Whether the day or the month comes first, where the dates do not show it."""
+    encoding: str | None = None
+    """The text encoding, such as cp1250."""
     sheet: str | None = None
     """The sheet of a workbook."""
     exact_labels: bool = False

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from metaselect.data.table import unique_names
+from metaselect.data.names import unique_names
 from metaselect.errors import InputError, listing, suggestion
 from metaselect.experiment.origins import Origin, describe_sources, find_scenario, find_sources
 from metaselect.experiment.parameters import check_params

@@ -18,6 +18,8 @@ _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "merge": r"<<",
 }
+_TEXT_KEYS = {"name", "label", "family", "families", "datasets", "path", "aslib", "sheet", "missing", "encoding"}
+_COLUMN_KEYS = {"target", "group", "bag", "ignore", "keep", "categorical", "text"}
 # Text copied from a web page has no-break spaces where YAML needs plain ones.
 _PASTED_SPACES = re.compile(r"(?m)(?:^|[-:,])[ \xa0]+")
 _HINTS = {
@@ -57,6 +59,7 @@ class YamlFile:
             if not isinstance(self._root, yaml.MappingNode):
                 raise InputError("A spec needs at least the keys 'study' and 'datasets', each as 'key: value'.")
             limits.SPEC_VALUES.check(_expanded_size(self._root, {}), "The spec")
+            _keep_as_typed(self._root)
             self.content: dict[str, Any] = loader.construct_document(self._root)
         except OSError as error:
             raise InputError(f"{path}: Cannot read the spec: {error.strerror}.") from error
@@ -83,6 +86,22 @@ class YamlFile:
                 line = node.start_mark.line
         name = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
         return f"{self.path}, line {line + 1}, {name}"
+
+
+def _keep_as_typed(node: yaml.Node, key: str = "") -> None:
+    """Under a key that takes text, 1.10 and 2024_01 are not numbers. A component's parameters are left alone."""
+    if isinstance(node, yaml.MappingNode):
+        for name, value in node.value:
+            if name.value != "params":
+                _keep_as_typed(value, str(name.value))
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _keep_as_typed(item, key)
+    elif node.tag.endswith((":int", ":float", ":bool")):
+        is_position = key in _COLUMN_KEYS and node.value.isdecimal()
+        is_class = key == "positive" and not node.tag.endswith(":bool")
+        if is_class or (key in _TEXT_KEYS | _COLUMN_KEYS and not is_position):
+            node.tag = "tag:yaml.org,2002:str"
 
 
 def _expanded_size(node: yaml.Node, known: dict[int, int]) -> int:

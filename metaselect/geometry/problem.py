@@ -10,8 +10,10 @@ import numpy as np
 
 from metaselect import limits
 from metaselect.arrays import Bools, Floats, Ints
+from metaselect.data.columns.fields import MOST_CATEGORIES
 from metaselect.data.dataset import Dataset
-from metaselect.data.encoding import gap_coded, medians
+from metaselect.data.encoding import common_values, gap_coded, medians
+from metaselect.data.expansion import expanded
 from metaselect.data.splitting import stratified_rows
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError
@@ -19,7 +21,7 @@ from metaselect.geometry.graph import EXACT_ROWS, Graph, count_degrees
 from metaselect.geometry.kernels.distance import Space, lay_out
 from metaselect.geometry.neighbours import Blend, Neighbours, blend_errors, distances_from, find_neighbours
 from metaselect.geometry.pairs import ClassRows, Pair
-from metaselect.geometry.spectrum import condense, scatter_spectrum
+from metaselect.geometry.spectrum import scatter_spectrum
 from metaselect.geometry.spheres import sphere_centres, sphere_radii
 from metaselect.geometry.threads import over_spans
 from metaselect.geometry.tree import spanning_tree
@@ -46,10 +48,11 @@ class Problem:
     ) -> None:
         if metric not in ("euclidean", "gower"):
             raise InputError(f"The metric must be 'euclidean' or 'gower', not {metric!r}.")
-        self.dataset = dataset = Dataset.of(X, y, groups)
+        dataset = Dataset.of(X, y, groups)
+        self.dataset = dataset = replace(dataset, table=expanded(dataset.table))
         self.metric, self.seed = metric, seed
         self.features = len(dataset.table.columns)
-        """The number of input columns, constant ones included."""
+        """The number of columns, with dates and text expanded and constant ones included."""
         self.counts = dataset.counts
         """The number of rows in each class."""
         self.full_counts = self.counts if full_counts is None else full_counts
@@ -72,21 +75,38 @@ class Problem:
 
     @cached_property
     def X(self) -> Floats:
-        """The scaled rows, with one 0/1 column per category. Read-only, since all measures share it."""
+        """The scaled rows, with one 0/1 column per category. Read-only, since all measures share it.
+
+        In a category of more than 64 values, the rarer ones share one column.
+        """
         if not self._is_category.any():
             return self._values
         limits.ENCODED_CELLS.check(len(self) * len(self.column_of), "The table")
         first = np.searchsorted(self.column_of, self._columns)
         X = np.zeros((len(self), len(self.column_of)))
         X[:, first[~self._is_category]] = self._values[:, ~self._is_category]
-        codes = self._values[:, self._is_category].astype(np.int64)
-        X[np.arange(len(self))[:, None], first[self._is_category] + codes] = 1
+        varies = self._pooled_codes.any(axis=0)
+        X[np.arange(len(self))[:, None], first[self._is_category][varies] + self._pooled_codes[:, varies]] = 1
         return _frozen(X)
+
+    @cached_property
+    def _pooled_codes(self) -> Ints:
+        codes = self._values[:, self._is_category].astype(np.int64)
+        for j in np.flatnonzero(codes.max(axis=0) >= MOST_CATEGORIES):
+            counts = np.bincount(codes[:, j])
+            common = common_values(counts, MOST_CATEGORIES - 1)
+            pooled = np.full(len(counts), len(common))
+            pooled[common] = np.arange(len(common))
+            codes[:, j] = pooled[codes[:, j]]
+        return codes
 
     @cached_property
     def column_of(self) -> Ints:
         """The input column behind each column of `X`."""
-        return np.repeat(self._columns, np.where(self._is_category, self._values.max(axis=0) + 1, 1).astype(int))
+        widths = np.ones(len(self._columns), dtype=np.int64)
+        values = self._pooled_codes.max(axis=0) + 1
+        widths[self._is_category] = np.where(values > 1, values, 0)  # A category of rare values alone has no column.
+        return np.repeat(self._columns, widths)
 
     @cached_property
     def classes(self) -> list[ClassRows]:
@@ -129,8 +149,7 @@ class Problem:
     @cached_property
     def spectrum(self) -> Floats:
         """The variance along each principal component of `X`, largest first."""
-        centred, left_out = condense(self.X, self.column_of)
-        return np.sort(np.concatenate([scatter_spectrum(centred), left_out]))[::-1][: len(self)] / len(self)
+        return scatter_spectrum(self.X - self.X.mean(axis=0)) / len(self)
 
     @cached_property
     def neighbours(self) -> Neighbours:

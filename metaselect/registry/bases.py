@@ -10,16 +10,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from metaselect.arrays import Floats
 from metaselect.data.bags import Bags
-from metaselect.data.dataset import to_codes
+from metaselect.data.dataset import features_and_groups, to_codes
 from metaselect.data.encoding import Encoding, Scale
+from metaselect.data.expansion import Expansion
+from metaselect.data.schema import Schema
 from metaselect.data.table import Table, row_ranks
 
 
 class EncodedClassifier(ClassifierMixin, BaseEstimator):
-    """Lets a classifier of finite numbers take frames with text and gaps.
+    """Lets a classifier of finite numbers take frames with categories, dates, text and gaps.
 
-    Medians, scales and categories are learned in `fit`, which also sorts the rows, so that a seeded learner does not
-    depend on their order. `scale` is 'standard', 'range' or 'none'.
+    The kinds of column, with their medians, scales and encodings, are learned in `fit`. It also sorts the rows, so that
+    a seeded learner does not depend on their order. `scale` is 'standard', 'range' or 'none'.
     """
 
     def __init__(self, estimator: Any, scale: Scale = "standard") -> None:
@@ -27,12 +29,16 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
         self.scale = scale
 
     def fit(self, X: Any, y: Any) -> Self:
-        """`X` is an array or a frame, with text and gaps allowed."""
-        table, y = Table.of(X), np.asarray(y)
-        if table is not X:  # Studies pass their tables sorted already.
+        """`X` is an array, a sparse matrix or a frame. Identifiers are left out."""
+        table, y, groups = X, np.asarray(y), None
+        if not isinstance(X, Table):  # Studies pass their tables sorted already.
+            table, groups = features_and_groups(X)
             order = np.lexsort((to_codes(y, "y", len(table))[0], row_ranks(table.values)))
-            table, y = table.take(order), y[order]
-        self.schema_, self.encoding_ = table.take([]), Encoding(table, self.scale)
+            table, y, groups = table.take(order), y[order], None if groups is None else groups[order]
+        self.schema_, self.expansion_ = table.schema, Expansion()
+        labels = to_codes(y, "y", len(table))[0] if table.schema.fields else None
+        table = self.expansion_.fit_transform(table, labels, groups)
+        self.encoding_ = Encoding(table, self.scale)
         self.estimator_ = clone(self.estimator).fit(self.encoding_(table), y)
         self.classes_ = self.estimator_.classes_
         return self
@@ -40,7 +46,7 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
     def _encode(self, X: Any) -> Floats:
         if not hasattr(self, "estimator_"):
             check_is_fitted(self)
-        return self.encoding_(Table.of(X, like=self.schema_))
+        return self.encoding_(self.expansion_.transform(Table.of(X, like=self.schema_)))
 
     def predict(self, X: Any) -> Any:
         """The class of each row."""
@@ -61,8 +67,12 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
 
 
 class _Transformer(TransformerMixin, BaseEstimator):
-    schema_: Table
-    """The training columns, without rows."""
+    schema_: Schema
+
+    def _plain(self, table: Table) -> Table:
+        """Learn how dates and text become numbers, so that subclasses meet only numbers and categories."""
+        self.schema_, self.expansion_ = table.schema, Expansion()
+        return self.expansion_.fit_transform(table)
 
     def _apply(self, X: Any) -> Any:
         raise NotImplementedError
@@ -70,7 +80,7 @@ class _Transformer(TransformerMixin, BaseEstimator):
     def transform_to_table(self, X: Any) -> Table:
         """Like `transform`, without the conversion to a frame."""
         check_is_fitted(self)
-        return Table.of(self._apply(X))
+        return Table.of(self._apply(X), as_given=True)
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Apply what was learned to data with the training columns."""
@@ -90,12 +100,12 @@ class BagTransformer(_Transformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """`X` is a list with an array or a frame for each bag."""
         bags = Bags.of(X)
-        self.schema_ = bags.members.take([])
-        self.learn(bags, y)
+        self.learn(Bags(self._plain(bags.members), bags.sizes), y)
         return self
 
     def _apply(self, X: Any) -> Any:
-        return self.summarise(Bags.of(X, like=self.schema_))
+        bags = Bags.of(X, like=self.schema_)
+        return self.summarise(Bags(self.expansion_.transform(bags.members), bags.sizes))
 
 
 class TableTransformer(_Transformer):
@@ -110,10 +120,8 @@ class TableTransformer(_Transformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`X` is an array or a frame, with text and gaps allowed."""
-        table = Table.of(X)
-        self.schema_ = table.take([])
-        self.learn(table, y)
+        self.learn(self._plain(Table.of(X)), y)
         return self
 
     def _apply(self, X: Any) -> Any:
-        return self.convert(Table.of(X, like=self.schema_))
+        return self.convert(self.expansion_.transform(Table.of(X, like=self.schema_)))

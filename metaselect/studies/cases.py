@@ -1,6 +1,7 @@
 """The things that have one label each, rows or bags, and what a transformation makes of them."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from metaselect.arrays import Ints
 from metaselect.data import splitting
 from metaselect.data.bags import Bags
 from metaselect.data.dataset import Dataset
+from metaselect.data.expansion import Expansion
+from metaselect.data.schema import check_finite
 from metaselect.data.table import Table
 from metaselect.errors import InputError
 from metaselect.registry.choice import Choice
@@ -29,10 +32,14 @@ class Cases:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @cached_property
+    def units(self) -> Ints:
+        """Codes for the sets of cases that no split may part."""
+        return np.arange(len(self)) if self.dataset.is_bagged else splitting.units(self.dataset)
+
     def folds(self, count: int, seed: int) -> Ints:
         """Each case's stratified fold."""
-        units = np.arange(len(self)) if self.dataset.is_bagged else splitting.units(self.dataset)
-        return splitting.assign_folds(self.labels, units, count, seed)
+        return splitting.assign_folds(self.labels, self.units, count, seed)
 
     def fit(self, transformation: Choice[Transformation] | None, cases: Ints, seed: int) -> "Fitted":
         return Fitted(transformation, self.inputs.take(cases), self.labels[cases], seed)
@@ -69,14 +76,19 @@ class Fitted:
         if transformation is not None:
             check_fits(transformation, is_bagged=isinstance(inputs, Bags))
             self.transformer = transformation.build(seed)
+            self._expansion = Expansion()
+            if not hasattr(self.transformer, "transform_to_table"):
+                self._expansion.fit_transform(inputs.members if isinstance(inputs, Bags) else inputs)
             # Withholding the labels means that a transformation cannot read them without saying so.
             self.transformer.fit(self._offered(inputs), y if transformation.component.reads_labels else None)
 
     def _offered(self, inputs: Table | Bags) -> Any:
-        """Our base classes take our own types; any other transformer gets frames."""
+        """Our base classes take our own types; any other transformer gets frames of numbers and categories."""
         if hasattr(self.transformer, "transform_to_table"):
             return inputs
-        return inputs.to_frame() if isinstance(inputs, Table) else inputs.to_frames()
+        if isinstance(inputs, Table):
+            return self._expansion.transform(inputs).to_frame()
+        return Bags(self._expansion.transform(inputs.members), inputs.sizes).to_frames()
 
     def apply(self, inputs: Table | Bags) -> tuple[Table, Ints]:
         """The rows, and for each the position of its case among the inputs."""
@@ -84,8 +96,8 @@ class Fitted:
         if self.transformer is None:
             return inputs.members if isinstance(inputs, Bags) else inputs, owner
         transform = getattr(self.transformer, "transform_to_table", self.transformer.transform)
-        table = Table.of(transform(self._offered(inputs)))
-        table.check_finite()
+        table = Table.of(transform(self._offered(inputs)), as_given=True)
+        check_finite(table.values, table.columns)
         if len(table) != len(owner):
             raise ValueError(f"The transformation returned {len(table)} rows where {len(owner)} were expected.")
         return table, owner

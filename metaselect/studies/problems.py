@@ -12,7 +12,7 @@ import pandas as pd
 from metaselect import limits
 from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
-from metaselect.data.table import unique_names
+from metaselect.data.names import unique_names
 from metaselect.execution.task import Task
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Transformation

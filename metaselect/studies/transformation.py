@@ -14,7 +14,7 @@ from metaselect.arrays import Floats
 from metaselect.data import splitting, stored
 from metaselect.data.bags import bag_dataset
 from metaselect.data.dataset import Dataset
-from metaselect.data.table import unique_names
+from metaselect.data.names import unique_names
 from metaselect.errors import InputError, check_seed
 from metaselect.execution import Executor, Progress, no_progress
 from metaselect.execution.task import Task

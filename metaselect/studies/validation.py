@@ -9,7 +9,7 @@ import sklearn
 
 from metaselect.arrays import Floats, Ints
 from metaselect.data.dataset import Dataset
-from metaselect.data.encoding import encoded_width
+from metaselect.data.expansion import Expansion, encoded_width
 from metaselect.data.table import Table
 from metaselect.errors import InputError
 from metaselect.registry.bases import EncodedClassifier
@@ -54,8 +54,10 @@ class Validation:
         fitted = self.cases.fit(self.transformation, train, self.seed)
         table, owner = fitted.apply(self.cases.inputs.take(train))
         rows, test_owner = fitted.apply(self.cases.inputs.take(test))
-        split = Split(table, self.cases.labels[train][owner], Table.of(rows, like=table), test_owner)
-        if not fitted.keeps_members:
+        labels, expansion = self.cases.labels[train][owner], Expansion()
+        plain = expansion.fit_transform(table, labels, self.cases.units[train][owner])
+        split = Split(plain, labels, expansion.transform(Table.of(rows, like=table)), test_owner)
+        if not (fitted.keeps_members and expansion.is_idle):  # Plain rows are quick to take again.
             self._transformed[fold] = split
         return split
 

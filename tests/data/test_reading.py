@@ -163,7 +163,6 @@ def test_identifiers_are_left_out_and_amounts_pointed_out():
         (CSV.replace("mild", "Mild", 1), r"'mild' and 'Mild' \(row 4\) differ only in case"),
         (CSV.replace("mild", "mild.", 2), r"'mild' and 'mild.' \(row 4\) differ only"),
         (CSV + CSV, "row 20 holds 'größe'|Row 20 repeats the header"),
-        ("a,class\n" + "".join(f"{k}.5,x\n#DIV/0!,y\n#DIV/0!,x\n" for k in range(20)), "row 3 holds '#DIV/0!'"),
         ("a,class\n1,1.1\n2,1.10\n3,2.0\n", "'1.1' and '1.10' are the same number"),
         ("a,class\n1,x\n2,x\n", "only one class"),
         ("a,price\n" + "".join(f"1,{k}.5\n" for k in range(50)), "'price' looks continuous"),

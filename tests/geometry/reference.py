@@ -10,6 +10,14 @@ from sklearn.svm import SVC
 TIE = 1e-12
 
 
+def flags(column):
+    counts = column.value_counts()
+    if len(counts) > 64:
+        common = sorted(counts.index[counts >= 10], key=lambda value: (-counts[value], value))[:63]
+        column = column.where(column.isin(common), "(other)")
+    return pd.get_dummies(column).loc[:, lambda frame: ~frame.all()]
+
+
 class Reference:
     def __init__(self, frame, y, metric="euclidean", groups=None):
         frame = pd.DataFrame(frame)
@@ -19,7 +27,7 @@ class Reference:
         numbers = numbers.fillna(numbers.median())
         numbers, words = numbers.loc[:, numbers.nunique() > 1], words.loc[:, words.nunique() > 1]
         self.numbers, self.words = ((numbers - numbers.min()) / (numbers.max() - numbers.min())).to_numpy(), words
-        self.X = np.column_stack([self.numbers, *(pd.get_dummies(words[name]) for name in words)]).astype(float)
+        self.X = np.column_stack([self.numbers, *(flags(words[name]) for name in words)]).astype(float)
         self.width = numbers.shape[1] + words.shape[1]
         self.D = np.array([self.distances(self.numbers[i], words.to_numpy()[i]) for i in range(self.n)])
         self.D[self.groups[:, None] == self.groups] = np.inf

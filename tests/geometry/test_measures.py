@@ -40,7 +40,9 @@ def test_tables_large_enough_for_threads_match_the_literal_reference(rows, colum
 @pytest.mark.parametrize("values", [[60], [150], [90, 70, 3]])
 def test_text_columns_with_many_rare_values_match_the_literal_reference(values):
     (X, y), rng = blobs(400, 3, gap=1), np.random.default_rng(0)
-    frame = pd.DataFrame(X).assign(**{f"of {n}": [f"t{k}" for k in rng.integers(n, size=400)] for n in values})
+    frame = pd.DataFrame(X).assign(
+        **{f"of {n}": [f"t{k}" for k in (n * rng.random(400) ** 2).astype(int)] for n in values}
+    )
     assert_matches_reference(frame, y)
     problem = metaselect.Problem(frame, y)
     assert problem.spectrum == pytest.approx(np.linalg.eigvalsh(np.cov(problem.X.T, bias=True))[::-1], abs=1e-12)

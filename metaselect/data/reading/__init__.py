@@ -4,48 +4,65 @@ import gzip
 import io
 import re
 import zlib
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import chardet
-import pandas as pd
 import pyarrow as pa
 
 from metaselect import limits
-from metaselect.data.reading.arff import read_arff
+from metaselect.data.columns.cells import tidy
+from metaselect.data.options import Options
+from metaselect.data.reading.arff import is_arff, read_arff
 from metaselect.data.reading.delimited import read_delimited
-from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.data.reading.openml import read_openml as read_openml
 from metaselect.data.reading.workbook import read_workbook
-from metaselect.data.table import check_size
+from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, describe
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
+JUDGED_LINES = 10_000
 
 
 def read_file(path: Path, options: Options) -> Sheet:
-    data = _read_bytes(path)
+    sheet = _read_by_content(_read_bytes(path), options, is_keel=".dat" in path.suffixes)
+    return replace(sheet, headers=[tidy(header) for header in sheet.headers], is_file=True)
+
+
+def _read_by_content(data: bytes, options: Options, is_keel: bool) -> Sheet:
     if data.startswith(b"PAR1"):
         return _read_parquet(data)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, options)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old .xls or a password-protected workbook. Save it as plain .xlsx or CSV.")
-    text = decode(data)
+    encoding = options.encoding or guess_encoding(data)
+    text = decode(data, encoding)
     if not text.strip():
         raise InputError("The file is empty.")
-    if re.match(r"(?:\s*+%[^\n]*+)*+\s*@(?:relation|attribute)\b", text, re.IGNORECASE):
-        return read_arff(text, is_keel=".dat" in path.suffixes)
-    return read_delimited(text, options)
+    sheet = read_arff(text, is_keel) if is_arff(text) else read_delimited(text, options)
+    if options.encoding or encoding.lower().startswith(("utf", "ascii")):
+        return sheet
+    return replace(sheet, notes=[f"Read the text as {encoding} (override: encoding).", *sheet.notes])
 
 
-def decode(data: bytes) -> str:
-    if not data:
-        return ""
-    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"]
+def guess_encoding(data: bytes) -> str:
+    """chardet is shown each word that is not ASCII once. Digits and repeated labels would drown the evidence."""
+    lines = islice((line for line in io.BytesIO(data) if not line.isascii()), JUDGED_LINES)
+    words = dict.fromkeys(word for line in lines for word in re.split(rb"[,;\"\s]", line) if not word.isascii())
+    return chardet.detect(b" ".join(words), include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    encoding = encoding or guess_encoding(data)
     try:
-        return data.decode(encoding or "")
-    except (UnicodeDecodeError, LookupError) as error:
+        return data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+    except LookupError as error:
+        raise InputError(f"There is no text encoding {encoding!r}. Try utf-8, cp1252, cp1250 or gbk.") from error
+    except UnicodeError as error:
         raise InputError(
-            "This is not text in UTF-8, UTF-16 or Windows-1252, or it is cut off. Save it as UTF-8 CSV."
+            f"This is not text in {encoding}, or it is cut off. Set 'encoding', or save it as UTF-8 CSV."
         ) from error
 
 
@@ -72,20 +89,11 @@ def _read_parquet(data: bytes) -> Sheet:
 
     try:
         file = ParquetFile(io.BytesIO(data))
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        frame: pd.DataFrame = file.read().to_pandas()
+        limits.check_size(file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is cut off or damaged ({describe(error)}).") from error
-    return Sheet.of(frame.reset_index() if any(frame.index.names) else frame)
-
-
-def read_openml(identifier: str) -> Sheet:
-    from sklearn.datasets import fetch_openml
-
-    if not identifier.isdecimal():
-        raise InputError("Give the data set's number, as in openml:61.")
-    try:
-        found = fetch_openml(data_id=int(identifier), as_frame=True, n_retries=1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"OpenML did not deliver the data set ({describe(error)}).") from error
-    return Sheet.of(found.frame, target=found.target_names[0] if len(found.target_names) == 1 else None)
+    # pandas stores its index last, where it would be taken for the target.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index_first = sorted(range(table.num_columns), key=lambda j: table.column_names[j] not in index)
+    return Sheet.of(table.select(index_first))

@@ -9,10 +9,11 @@ from dataclasses import replace
 from itertools import islice
 
 from metaselect import limits
-from metaselect.data.cells import EITHER
+from metaselect.data.columns.numbers import EITHER
+from metaselect.data.options import Options
 from metaselect.data.reading.grid import read_grid
 from metaselect.data.reading.layout import looks_numeric
-from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")

@@ -7,12 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from metaselect.arrays import Ints
-from metaselect.data.cells import decimal_evidence
+from metaselect.data.columns.numbers import decimal_evidence
+from metaselect.data.names import position_names
+from metaselect.data.options import Options
 from metaselect.data.reading import layout
 from metaselect.data.reading.layout import Row
-from metaselect.data.reading.sheet import Options, Sheet
-from metaselect.data.table import check_size, position_names
+from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, counted
+from metaselect.limits import check_size
 
 HEAD_ROWS = 200
 CHUNK_CELLS = 500_000
@@ -44,7 +46,7 @@ def read_grid(rows: Iterable[list[str]], options: Options, about_rows: int = 0) 
     if decimal == "," and not options.decimal:
         notes.append("Read commas as decimal marks (override: decimal).")
     names = [names[j] for j in used] if has_header else position_names(len(used))
-    return Sheet(names, [columns[j] for j in used], lines, decimal=decimal, notes=notes)
+    return Sheet(names, dict(enumerate(columns[j] for j in used)), lines, decimal=decimal, notes=notes)
 
 
 def _head_of_table(numbered: Iterator[Row], notes: list[str]) -> list[Row]:

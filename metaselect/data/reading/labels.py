@@ -4,33 +4,33 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from metaselect.data.cells import BLANKS, GAPS, as_categories, read_numbers, without
-from metaselect.data.dataset import continuous_target
-from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.arrays import Ints
+from metaselect.data.columns.cells import BLANKS, GAPS, Distinct
+from metaselect.data.columns.numbers import read_numbers, without
+from metaselect.data.dataset import continuous_target, group_names
+from metaselect.data.options import Options
+from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError
 
 
-def read_names(cells: pa.Array, gaps: Sequence[str]) -> NDArray[np.object_]:
-    """Each cell as text, or None for a gap. Whole numbers become integers if that keeps their spelling."""
-    codes, names = as_categories(cells, gaps=gaps)
-    assert names is not None
-    plain = all(name.isascii() and name.isdecimal() and str(int(name)) == name for name in names)
-    return _spread([int(name) for name in names] if plain else names, codes)
+def read_groups(sheet: Sheet, position: int) -> NDArray[np.object_]:
+    """Each row's group, or None."""
+    texts, codes = Distinct.of(sheet.cells(position), BLANKS)
+    return _spread(group_names(texts.to_pylist()), codes)
 
 
 def read_labels(sheet: Sheet, position: int, name: str, options: Options) -> NDArray[np.object_]:
     """Each row's class, or None. 'None' and 'NA' are classes, except that 'NA' among numbers is a gap."""
-    codes, names = as_categories(sheet.columns[position], gaps=(*BLANKS, *map(str, options.missing)))
-    assert names is not None
+    texts, codes = Distinct.of(sheet.cells(position), (*BLANKS, *options.missing)).sorted()
+    names = texts.to_pylist()
     if options.exact_labels:
         return _spread(names, codes)
-    numbers = read_numbers(pa.array(names, pa.string()), "," if (options.decimal or sheet.decimal) == "," else ".")
+    numbers = read_numbers(texts, "," if (options.decimal or sheet.decimal) == "," else ".")
     words = [text for text, number in zip(names, numbers, strict=True) if np.isnan(number)]
     if len(names) - len(words) >= 2 and {word.lower() for word in words} <= set(GAPS):
-        numbers = without(numbers, list(map(str, options.missing)))
+        numbers = without(numbers, options.missing)
         if np.isinf(numbers).any():
             raise InputError(f"The target {name!r} holds an infinite value. Correct it or leave the cell empty.")
         if len(names) > max(20, len(codes) / 2):
@@ -53,8 +53,8 @@ def _check_distinct(labels: Sequence[str], numbers: NDArray[np.float64], name: s
             )
 
 
-def _spread(names: Sequence[object], codes: NDArray[np.float64]) -> NDArray[np.object_]:
-    return np.array([*names, None], dtype=object)[np.nan_to_num(codes, nan=-1).astype(int)]
+def _spread(names: Sequence[object], codes: Ints) -> NDArray[np.object_]:
+    return np.array([*names, None], dtype=object)[codes]
 
 
 def _check_spelling(labels: NDArray[np.object_], sheet: Sheet, name: str) -> None:

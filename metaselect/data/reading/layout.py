@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from metaselect.data.cells import GAPS_AMONG_NUMBERS, tidy
+from metaselect.data.columns.cells import GAPS_AMONG_NUMBERS, tidy
 from metaselect.errors import counted
 
 Row = tuple[int, list[str]]

@@ -1,53 +1,49 @@
-"""Which column is the target, which are identifiers, and which are features."""
+"""Which column of a sheet is the target, which is the group, and which are left to be features."""
 
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from metaselect.data import identifiers
 from metaselect.data.bags import as_bagged
-from metaselect.data.cells import BLANKS, GAPS, Column, as_categories, type_column
 from metaselect.data.dataset import Dataset
-from metaselect.data.reading.labels import read_labels, read_names
+from metaselect.data.inference import Inference
+from metaselect.data.names import find_column
+from metaselect.data.options import Options
+from metaselect.data.reading.labels import read_groups, read_labels
 from metaselect.data.reading.layout import TARGET_NAMES
-from metaselect.data.reading.sheet import Options, Sheet
-from metaselect.data.table import Table, find_column, unique_names
-from metaselect.errors import InputError, counted, listing
+from metaselect.data.schema import Schema
+from metaselect.data.sheet import Sheet
+from metaselect.data.table import Table
+from metaselect.errors import InputError, counted
 
 
-def to_dataset(sheet: Sheet, options: Options) -> Dataset:
-    names = unique_names([name or f"column {j + 1}" for j, name in enumerate(sheet.names)])
-    notes = list(sheet.notes)
+def to_dataset(sheet: Sheet, options: Options, has_labels: bool = True) -> Dataset:
+    names, notes = sheet.names, list(sheet.notes)
     if options.group is not None and options.bag is not None:
         raise InputError("Give either a group or a bag column, not both.")
     grouping = next((column for column in (options.group, options.bag, sheet.bag) if column is not None), None)
     group = None if grouping is None else find_column(grouping, names)
     if group is not None and options.group is None and options.bag is None:
         notes.append(f"The rows come in bags, named by {names[group]!r}.")
-    ignored, kept, categorical = (
-        {find_column(column, names) for column in columns}
-        for columns in (options.ignore, options.keep, options.categorical)
-    )
-    target = _target(sheet, names, options, ignored | {group}, notes)
-    if target == group or target in ignored:
-        raise InputError(f"The target {names[target]!r} cannot also be the group or be ignored.")
+    taken = {find_column(column, names) for column in options.ignore} | {group}
 
-    labels = read_labels(sheet, target, names[target], options)
-    labelled = np.flatnonzero([label is not None for label in labels])
-    if not len(labelled):
-        raise InputError(f"The target {names[target]!r} is empty. Name the class column as the target.")
-    if len(labelled) < len(labels):
-        first = sheet.lines[np.setdiff1d(np.arange(len(labels)), labelled)[0]]
-        notes.append(f"Left out {counted(len(labels) - len(labelled), 'row')} without a label, from row {first}.")
-        sheet = replace(sheet, columns=[column.take(labelled) for column in sheet.columns], lines=sheet.lines[labelled])
+    labels, target_name = np.full(len(sheet), None), "class"
+    if has_labels:
+        target = _target(sheet, options, taken, notes)
+        if target in taken:
+            raise InputError(f"The target {names[target]!r} cannot also be the group or be ignored.")
+        target_name, taken = names[target], taken | {target}
+        sheet, labels = _labelled_rows(sheet, read_labels(sheet, target, target_name, options), target_name, notes)
 
-    candidates = [j for j in range(len(names)) if j not in ignored and j not in (target, group)]
-    table = _features(sheet, names, candidates, kept | categorical, categorical, options, notes)
-    groups = None if group is None else read_names(sheet.columns[group], BLANKS)
-    dataset = Dataset.of(table, labels[labelled], groups, sheet.lines, target=names[target]).noting(*notes)
+    inference = Inference(sheet, [j for j in range(len(names)) if j not in taken], options)
+    inference.schema = replace(inference.schema, target=target_name if has_labels else None)
+    dataset = Dataset.inferred(inference, labels, find_group=group is None)
+    dataset = replace(dataset, target=target_name, notes=(*notes, *dataset.notes))
     if group is not None:
-        dataset = replace(dataset, group_column=names[group])
+        dataset = replace(dataset.with_groups(read_groups(sheet, group)), group_column=names[group])
+    if not has_labels:
+        return dataset
+    dataset = dataset.checked().not_continuous()
     if group is not None and options.group is None:
         return as_bagged(dataset, options.positive)
     if options.positive is not None:
@@ -55,13 +51,38 @@ def to_dataset(sheet: Sheet, options: Options) -> Dataset:
     return dataset
 
 
-def _target(sheet: Sheet, names: list[str], options: Options, taken: set[int | None], notes: list[str]) -> int:
+def to_later_dataset(sheet: Sheet, schema: Schema, options: Options, has_labels: bool = True) -> Dataset:
+    """Every row of a sheet, read by the schema of earlier rows, and with labels if it has their column."""
+    target = options.target or (schema.target if schema.target in sheet.names else None)
+    labels, name = np.full(len(sheet), None), schema.target or "class"
+    if has_labels and target is not None:
+        position = find_column(target, sheet.names)
+        name = sheet.names[position]
+        labels = read_labels(sheet, position, name, options)
+    dataset = Dataset.with_labels(Table.typed(schema, schema.read(sheet, options)), labels, sheet.lines)
+    return replace(dataset, target=name, notes=tuple(sheet.notes))
+
+
+def _labelled_rows(sheet: Sheet, labels: np.ndarray, target: str, notes: list[str]) -> tuple[Sheet, np.ndarray]:
+    """Rows without a label are dropped before any column is judged, since they are often notes."""
+    is_labelled = np.array([label is not None for label in labels], dtype=bool)
+    if not is_labelled.any():
+        raise InputError(f"The target {target!r} is empty. Name the class column as the target.")
+    if is_labelled.all():
+        return sheet, labels
+    first = sheet.lines[is_labelled.argmin()]
+    notes.append(f"Left out {counted((~is_labelled).sum(), 'row')} without a label, from row {first}.")
+    return sheet.take(np.flatnonzero(is_labelled)), labels[is_labelled]
+
+
+def _target(sheet: Sheet, options: Options, taken: set[int | None], notes: list[str]) -> int:
+    names = sheet.names
     if options.target is not None:
         return find_column(options.target, names)
     free = [j for j in range(len(names)) if j not in taken]
     if not free:
         raise InputError("Every column is ignored.")
-    by_name = {sheet.names[j].casefold(): j for j in free}
+    by_name = {sheet.headers[j].casefold(): j for j in free}
     if "x" in by_name:
         by_name.pop("y", None)  # a coordinate
     usual = next((by_name[name] for name in TARGET_NAMES if name in by_name), None)
@@ -71,47 +92,3 @@ def _target(sheet: Sheet, names: list[str], options: Options, taken: set[int | N
         target, reason = (free[-1], "the last column") if usual is None else (usual, "by its name")
     notes.append(f"The target is {names[target]!r}, {reason} (override: target).")
     return target
-
-
-def _features(
-    sheet: Sheet,
-    names: list[str],
-    candidates: list[int],
-    kept: set[int],
-    categorical: set[int],
-    options: Options,
-    notes: list[str],
-) -> Table:
-    features: dict[str, Column] = {}
-    dropped: dict[str, list[str]] = {}
-    for j in candidates:
-        reason = None if j in kept else identifiers.by_name(sheet.names[j], j)
-        if reason is None:
-            column = _typed(sheet, sheet.columns[j], names[j], j in categorical, options)
-            reason = None if j in kept else identifiers.by_content(column)
-        if reason is None:
-            features[names[j]] = column
-        else:
-            dropped.setdefault(reason, []).append(names[j])
-    notes += [f"Left out {listing(columns)}: {reason} (override: keep)." for reason, columns in dropped.items()]
-    if not features:
-        raise InputError(" ".join(["No feature column is left.", *notes]))
-    if suspects := [name for name, column in features.items() if identifiers.is_doubtful(column)]:
-        notes.append(f"Kept {listing(suspects)}: whole numbers that nearly all differ. Ignore any that is an id.")
-    if mixed := [name for name, column in features.items() if _differs_in_case(column)]:
-        notes.append(f"In {listing(mixed)}, values that differ only in case count as different categories.")
-    table = Table.from_columns(list(features), list(features.values()))
-    table.check_finite(sheet.lines)
-    return table
-
-
-def _typed(sheet: Sheet, cells: pa.Array, name: str, categorical: bool, options: Options) -> Column:
-    missing = [str(text) for text in options.missing]
-    if categorical:
-        return as_categories(cells, gaps=(*GAPS, *missing))
-    return type_column(cells, name, decimal=options.decimal or sheet.decimal, missing=missing, lines=sheet.lines)
-
-
-def _differs_in_case(column: Column) -> bool:
-    names = column.categories or ()
-    return len(set(map(str.casefold, names))) < len(names)

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -9,9 +10,10 @@ from itertools import islice
 from typing import Any
 
 from metaselect import limits
-from metaselect.data.cells import spell
+from metaselect.data.columns.cells import spell
+from metaselect.data.options import Options
 from metaselect.data.reading.grid import read_grid
-from metaselect.data.reading.sheet import Options, Sheet
+from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, describe, suggestion
 
 
@@ -34,15 +36,22 @@ def _open(data: bytes, values: bool) -> Any:
     import openpyxl
 
     try:
-        limits.FILE_BYTES.check(
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), "The file"
-        )
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values)
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        limits.FILE_BYTES.check(sum(part.file_size for part in parts), "The file")
+        # The quicker, read-only mode does not tell which cells are merged.
+        is_plain = not _mentions(data, "xl/worksheets/", rb"mergeCell ")
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=is_plain, data_only=values)
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"This is a cut-off workbook, or a zip file that is not .xlsx ({describe(error)}).") from error
-    for page in book.worksheets:
+    for page in book.worksheets if is_plain else ():
         page.reset_dimensions()  # Many writers state a wrong size.
     return book
+
+
+def _mentions(data: bytes, prefix: str, pattern: bytes) -> bool:
+    """Whether the XML of some parts of the workbook has a pattern."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return any(re.search(pattern, archive.read(name)) for name in archive.namelist() if name.startswith(prefix))
 
 
 def _prominence(page: Any) -> tuple[bool, int]:
@@ -51,20 +60,33 @@ def _prominence(page: Any) -> tuple[bool, int]:
 
 
 def _rows(page: Any, data: bytes) -> Iterator[list[str]]:
-    rows = list(page.iter_rows(values_only=True))
-    if any(None in row and any(row) for row in rows):
-        _check_formulas(rows, _open(data, values=False)[page.title])
+    rows = [list(row) for row in page.iter_rows(values_only=True)]
+    if _mentions(data, "xl/worksheets/", rb"<(?:\w+:)?f[ >]"):
+        awaits_calculation = _mentions(data, "xl/workbook.xml", rb'fullCalcOnLoad="(?:1|true)"')
+        _check_formulas(rows, _open(data, values=False)[page.title], awaits_calculation)
+    for merged in getattr(page, "merged_cells", ()):
+        _fill(rows[merged.min_row - 1 : merged.max_row], merged.min_col - 1, merged.max_col)
     width = max(map(len, rows), default=0)
     return (["" if cell is None else spell(cell) for cell in row] + [""] * (width - len(row)) for row in rows)
 
 
-def _check_formulas(rows: list[tuple[Any, ...]], formulas: Any) -> None:
-    """A formula that no spreadsheet program has calculated reads as empty, which would pass for a gap."""
-    uncalculated, calculated = [], False
-    for values, row in zip(rows, formulas.iter_rows(), strict=True):
-        for value, cell in zip(values, row, strict=False):
-            if cell.data_type == "f":
-                calculated |= value is not None
-                uncalculated += [cell.coordinate] * (value is None)
-    if uncalculated and not calculated:
-        raise InputError(f"The formula in cell {uncalculated[0]} has no stored value. Open the workbook and save it.")
+def _fill(rows: list[list[Any]], start: int, stop: int) -> None:
+    """Give every cell of a merged range its value, unless it is a title: text across a row without numbers."""
+    if rows and (stop - start == 1 or any(isinstance(cell, int | float) for cell in rows[0])):
+        for row in rows:
+            row[start:stop] = [rows[0][start]] * len(row[start:stop])
+
+
+def _check_formulas(rows: list[list[Any]], formulas: Any, awaits_calculation: bool) -> None:
+    """Programs that write formulas without calculating them store nothing or 0, which would pass for data."""
+    stored = {
+        cell.coordinate: value
+        for values, row in zip(rows, formulas.iter_rows(), strict=False)
+        for value, cell in zip(values, row, strict=False)
+        if cell.data_type == "f"
+    }
+    if stored and set(stored.values()) <= ({None, 0} if awaits_calculation else {None}):
+        raise InputError(
+            f"The formula in cell {next(iter(stored))} has no stored value. "
+            "Open the workbook in a spreadsheet program, let it calculate, and save it."
+        )

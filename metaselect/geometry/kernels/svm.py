@@ -11,7 +11,7 @@ import numpy as np
 
 from metaselect.arrays import Floats
 from metaselect.geometry.kernels.compiling import kernel, subroutine, summing_subroutine
-from metaselect.geometry.kernels.regression import Factors, Regressors, correlate, factorise, predict, solve
+from metaselect.geometry.kernels.regression import correlate, factorise, predict, solve
 
 MOST_STEPS = 200
 TOLERANCE = 1e-10
@@ -19,9 +19,9 @@ SURPLUS, LOSS, ALPHA, BETA = range(4)
 
 
 @kernel
-def fit_plane(regressors: Regressors, sign: Floats) -> Floats:
+def fit_plane(regressors: Floats, sign: Floats) -> Floats:
     """The optimal v, where `sign` holds each row's t."""
-    width, count = regressors.sparse + len(regressors.dense), len(sign)
+    width, count = len(regressors), len(sign)
     plane, state, move, weight = np.zeros(width), np.empty((4, count)), np.zeros((4, count)), np.empty(count)
     ridge, change = np.zeros(width), np.empty(width)
     for j in range(width - 1):
@@ -34,10 +34,10 @@ def fit_plane(regressors: Regressors, sign: Floats) -> Floats:
             break
         for i in range(count):
             weight[i] = 1 / (state[LOSS, i] / state[BETA, i] + state[SURPLUS, i] / state[ALPHA, i])
-        factors = factorise(regressors, weight, ridge)
-        _direction(regressors, sign, factors, weight, plane, state, 0.0, 0.0, move, change)
+        cholesky = factorise(regressors, weight, ridge)
+        _direction(regressors, sign, cholesky, weight, plane, state, 0.0, 0.0, move, change)
         target = (_gap(state, move, min(1.0, _longest_step(state, move))) / gap) ** 3 * gap / (2 * count)
-        _direction(regressors, sign, factors, weight, plane, state, target, 1.0, move, change)
+        _direction(regressors, sign, cholesky, weight, plane, state, target, 1.0, move, change)
         step = min(1.0, 0.995 * _longest_step(state, move))
         for j in range(width):
             plane[j] += step * change[j]
@@ -80,9 +80,9 @@ def _longest_step(state: Floats, move: Floats) -> float:
 
 @subroutine
 def _direction(
-    regressors: Regressors,
+    regressors: Floats,
     sign: Floats,
-    factors: Factors,
+    cholesky: Floats,
     weight: Floats,
     plane: Floats,
     state: Floats,
@@ -109,7 +109,7 @@ def _direction(
     correlate(regressors, pull, change)
     for j in range(width - 1):
         change[j] -= plane[j]
-    solve(factors, change)
+    solve(cholesky, change)
     predict(regressors, change, shift)
     for i in range(count):
         d_alpha[i] = weight[i] * (d_surplus[i] - d_loss[i] - sign[i] * shift[i])

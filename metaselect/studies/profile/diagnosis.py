@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from metaselect.arrays import Floats, Ints
 from metaselect.data.splitting import shuffled_labels
 from metaselect.geometry.problem import Problem
-from metaselect.geometry.spectrum import condense, principal_axes
+from metaselect.geometry.spectrum import principal_axes
 from metaselect.geometry.threads import no_library_threads
 from metaselect.registry import builtin
 from metaselect.registry.choice import Choice
@@ -139,6 +139,6 @@ class Diagnosis:
     @cached_property
     def map(self) -> Floats:
         """Two coordinates per row, in the problem's order: the leading principal components."""
-        centred = condense(self.problem.X, self.problem.column_of)[0]
+        centred = self.problem.X - self.problem.X.mean(axis=0)
         axes = principal_axes(centred)[1][:, :2]
         return np.column_stack([centred @ axes, np.zeros((len(centred), 2 - axes.shape[1]))])

@@ -10,7 +10,7 @@ import pandas as pd
 
 from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
-from metaselect.data.encoding import encoded_width
+from metaselect.data.expansion import encoded_width
 from metaselect.errors import InputError, check_seed
 from metaselect.execution import Progress, no_progress
 from metaselect.execution.task import perform

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from metaselect.arrays import Bools, Ints
-from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
 from metaselect.errors import InputError, describe
 from metaselect.execution import Progress
@@ -54,7 +53,7 @@ class Verification:
             prior._replace(covariance=prior.covariance * self._caution**2),
             forecaster.costs(Shape(len(dataset), len(dataset.table.columns), len(counts))),
             self._validation.fold,
-            splitting.units(dataset),
+            self._validation.cases.units,
             self.weights[aim],
         )
         self.refused: dict[int, str] = {}

@@ -1,13 +1,15 @@
 """ASlib scenarios (Bischl et al. 2016) as meta-datasets, and back."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
 
-from metaselect.data.reading import decode
-from metaselect.data.reading.arff import read_frame
+from metaselect.data.columns.cells import as_text
+from metaselect.data.options import Options
+from metaselect.data.reading import read_file
 from metaselect.errors import InputError, describe, writing
 from metaselect.studies.selection.holdout import protocols
 from metaselect.studies.selection.metadata import MetaDataset
@@ -44,8 +46,11 @@ def _first(value: Any) -> Any:
 
 
 def _read(path: Path) -> pd.DataFrame:
-    frame = read_frame(decode(path.read_bytes())).rename(columns={"instance_id": "problem"})
-    return frame.astype({"problem": str})
+    """Text stays text, but for the repetition and the fold."""
+    sheet = read_file(path, Options())
+    columns = {name: as_text(sheet.cells(j), ["?"]).to_pandas() for j, name in enumerate(sheet.names)}
+    frame = pd.DataFrame(columns).rename(columns={"instance_id": "problem"})
+    return frame.astype({name: float for name in ("repetition", "fold") if name in frame})
 
 
 def write_scenario(meta: MetaDataset, folder: Path) -> None:
@@ -82,13 +87,20 @@ def write_scenario(meta: MetaDataset, folder: Path) -> None:
 
 
 def _as_arff(relation: str, table: pd.DataFrame) -> str:
-    import arff
-
     frame = table.reset_index()
     frame.insert(1, "repetition", 1)
-    attributes = [
-        (name, STATUSES if column.dtype == "category" else "STRING" if column.dtype.kind == "O" else "NUMERIC")
-        for name, column in frame.items()
-    ]
-    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    return arff.dumps({"relation": relation, "attributes": attributes, "data": rows})
+    lines = [f"@RELATION {relation}", ""]
+    for name, column in frame.items():
+        nominal = "{" + ", ".join(STATUSES) + "}"
+        kind = nominal if column.dtype == "category" else "STRING" if column.dtype.kind == "O" else "NUMERIC"
+        lines.append(f"@ATTRIBUTE {_arff_word(name)} {kind}")
+    rows = (",".join(map(_arff_word, row)) for row in frame.itertuples(index=False))
+    return "\n".join([*lines, "", "@DATA", *rows, ""])
+
+
+def _arff_word(value: Any) -> str:
+    if not isinstance(value, str):
+        return "?" if pd.isna(value) else str(value)
+    if re.fullmatch(r"[\w.-]+", value):
+        return value
+    return "'" + re.sub(r"['\\]", r"\\\g<0>", value).replace("\n", "\\n").replace("\r", "\\r") + "'"

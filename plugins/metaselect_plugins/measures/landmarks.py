@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from metaselect import Encoding, Estimate, Measure, Problem, principal_axes
+from metaselect import Estimate, Measure, Problem, principal_axes
 from metaselect_plugins.distances import squared_distances
 
 BINS = 8
@@ -32,7 +32,7 @@ class _Sample:
     def __init__(self, problem: Problem, most: int) -> None:
         count = min(most, len(problem))
         self.rows, self.is_whole = np.arange(count) * len(problem) // count, count == len(problem)
-        X = _as_classifiers_see(problem)
+        X = problem.X
         self.standard = (X[self.rows] - X.mean(axis=0)) / X.std(axis=0)
         self.y, self.groups = problem.y[self.rows], _larger_groups(problem, self.rows)
         self.target = np.eye(len(problem.counts))[self.y]
@@ -45,16 +45,6 @@ class _Sample:
             held_out[rows] = np.linalg.solve(block(rows), residuals[rows])
         error = np.mean(np.round(self.target - held_out, 9).argmax(axis=1) != self.y)
         return error if self.is_whole else Estimate(error)
-
-
-def _as_classifiers_see(problem: Problem) -> NDArray:
-    """Of a text column, only the commonest categories."""
-    source = problem.column_of
-    place = np.arange(len(source)) - np.searchsorted(source, source)
-    if place.max(initial=0) < Encoding.most_categories:
-        return problem.X
-    commonest_first = np.lexsort((-problem.X.sum(axis=0), source))
-    return problem.X.take(np.sort(commonest_first[place < Encoding.most_categories]), axis=1)
 
 
 def _larger_groups(problem: Problem, rows: NDArray) -> list[NDArray]:

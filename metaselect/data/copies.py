@@ -1,0 +1,80 @@
+"""Rows that are copies of each other, exactly or but for a little noise. A split that parts them flatters any model."""
+
+import numpy as np
+
+from metaselect.arrays import Floats, Ints
+from metaselect.data.encoding import medians
+from metaselect.data.table import Table, row_ranks
+
+NEAR = 0.05
+"""The most that near copies differ, as a root mean square over the columns in units of their spread."""
+ISOLATION = 10
+"""How many times farther than its copies a row's next neighbour must be. Close rows in a dense table are no copies."""
+MOST_COPIES = 20
+FEWEST_WITH_COPIES = 0.02
+"""Under this share of the rows, beyond what chance gives, near copies cannot move a score and are not sought."""
+PROJECTED_COLUMNS, PROBED_ROWS = 8, 400
+
+
+def copy_codes(table: Table) -> Ints:
+    """A code from 0 for each row, which its copies share. It does not depend on the order of the rows."""
+    exact = row_ranks(table.values)
+    first_of_each = np.empty(exact.max() + 1, dtype=np.int64)
+    first_of_each[exact] = np.arange(len(exact))
+    if len(first_of_each) <= MOST_COPIES + 1 or not len(table.numeric):
+        return exact
+    links = _near_copies(table.take(first_of_each))
+    return connected(*links, len(first_of_each))[exact] if len(links[0]) else exact
+
+
+def connected(first: Ints, second: Ints, count: int) -> Ints:
+    """The connected component of each of `count` nodes, given the two ends of each link."""
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return csgraph.connected_components(links, directed=False)[1].astype(np.int64)
+
+
+def _near_copies(distinct: Table) -> tuple[Ints, Ints]:
+    """Pairs of rows that are near copies. A sample is probed first, since most tables have none."""
+    from scipy.spatial import KDTree
+
+    points, varying = _projected(distinct)
+    tree, none = KDTree(points, balanced_tree=False), (np.empty(0, np.int64), np.empty(0, np.int64))
+
+    def links(rows: Ints) -> tuple[Ints, Ints]:
+        close = rows[np.isfinite(tree.query(points[rows], [2], distance_upper_bound=NEAR)[0][:, 0])]
+        if not len(close):
+            return none
+        distances, neighbours = tree.query(points[close], MOST_COPIES + 2, distance_upper_bound=NEAR * ISOLATION)
+        distances, neighbours = distances[:, 1:], neighbours[:, 1:]  # The nearest is the row itself.
+        ends_copies = (distances[:, :-1] <= NEAR) & (distances[:, 1:] >= ISOLATION * distances[:, :-1])
+        is_copy = np.cumsum(ends_copies[:, ::-1], axis=1)[:, ::-1] > 0
+        row, place = np.nonzero(is_copy)
+        return close[row], neighbours[row, place]
+
+    # Among rows spread evenly in d dimensions, one in ISOLATION ** d has such a neighbour by chance.
+    probed, by_chance = np.arange(0, len(points), -(-len(points) // PROBED_ROWS)), float(ISOLATION) ** -max(1, varying)
+    share = len(np.unique(links(probed)[0])) / len(probed)
+    return links(np.arange(len(points))) if share >= FEWEST_WITH_COPIES + 3 * by_chance else none
+
+
+def _projected(table: Table) -> tuple[Floats, int]:
+    """The rows in a few random directions, which roughly keep distances (Johnson and Lindenstrauss 1984).
+
+    Also gives the number of numeric columns that vary. Rows that differ in a category or a text are set far apart.
+    """
+    rng = np.random.default_rng(0)
+    numbers = table.values[:, table.numeric] / 2  # so that no range overflows
+    if np.isnan(numbers).any():
+        numbers = np.where(np.isnan(numbers), medians(numbers), numbers)
+    some = np.sort(numbers[:: -(-len(numbers) // PROBED_ROWS)], axis=0)
+    # The middle 80% ignores outliers. A normal column's spans 2.56 standard deviations.
+    spread = (some[len(some) * 9 // 10] - some[len(some) // 10]) / 2.56
+    spread = np.where(spread > 0, spread, np.ptp(numbers, axis=0))
+    varying = int(np.count_nonzero(spread))
+    scaled = np.clip((numbers - some[len(some) // 2]) / np.where(spread > 0, spread, 1), -1e9, 1e9)
+    points = scaled @ rng.normal(size=(len(spread), PROJECTED_COLUMNS)) / np.sqrt(PROJECTED_COLUMNS * max(1, varying))
+    if coded := [*table.categories, *table.contents]:
+        points = np.column_stack([points, row_ranks(table.values[:, coded]) * NEAR * ISOLATION * 2])
+    return points, varying
