@@ -12,6 +12,8 @@ import pandas as pd
 import pytest
 import yaml
 
+import metaselect
+
 ROOT = Path(__file__).parents[1]
 REFERENCE_DATA = Path(os.environ.get("METASELECT_DATA", "/nonexistent"))
 needs_reference_data = pytest.mark.skipif(not REFERENCE_DATA.is_dir(), reason="METASELECT_DATA is not set")
@@ -42,6 +44,35 @@ def witness_bags(count=60, seed=0):
     for bag, label in zip(bags, y, strict=True):
         bag[0, 0] += 7 * label
     return bags, y
+
+
+def load(content, **options):
+    """Read bytes or text as a file."""
+    Path("table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return metaselect.load("table.csv", **options)
+
+
+def office_table(rows=300, seed=0):
+    """A column of every kind. The class shows in the note's words and in the weekend."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=rows)
+    monday = pd.Timestamp("2024-01-01") + pd.to_timedelta(7 * rng.integers(50, size=rows), "D")
+    filler = np.array(["the", "parcel", "came", "on", "time", "and", "we", "opened", "it", "today", "box", "note"])
+    frame = pd.DataFrame(
+        {
+            "order_id": [f"A{seed}-{k}" for k in range(rows)],
+            "visit": monday + pd.to_timedelta(np.where(y, rng.integers(5, 7, rows), rng.integers(5, size=rows)), "D"),
+            "wait": pd.to_timedelta(rng.integers(1, 2000, rows), "min"),
+            "note": [" ".join([*rng.choice(filler, 6), ["lovely", "awful"][label]]) for label in y],
+            "shop": [f"s{k}" for k in rng.integers(90, size=rows)],
+            "plan": rng.choice(["01", "02", "pro"], rows),
+            "income": [str(k) if k % 7 else "refused" for k in rng.integers(1000, size=rows)],
+            "place": rng.random((rows, 2)).round(3).tolist(),
+            "member": rng.random(rows) < 0.5,
+            "size": rng.normal(size=rows),
+        }
+    )
+    return frame, y
 
 
 def write_spec(name="spec.yaml", **keys):

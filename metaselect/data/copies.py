@@ -3,6 +3,7 @@
 import numpy as np
 
 from metaselect.arrays import Floats, Ints
+from metaselect.data.columns.fields import MOST_CATEGORIES
 from metaselect.data.encoding import medians
 from metaselect.data.table import Table, row_ranks
 
@@ -21,10 +22,28 @@ def copy_codes(table: Table) -> Ints:
     exact = row_ranks(table.values)
     first_of_each = np.empty(exact.max() + 1, dtype=np.int64)
     first_of_each[exact] = np.arange(len(exact))
+    if len(first_of_each) < len(exact) and _repeats_by_chance(table, exact):
+        return np.argsort(np.argsort(exact, kind="stable"))
     if len(first_of_each) <= MOST_COPIES + 1 or not len(table.numeric):
         return exact
     links = _near_copies(table.take(first_of_each))
     return connected(*links, len(first_of_each))[exact] if len(links[0]) else exact
+
+
+def _repeats_by_chance(table: Table, exact: Ints) -> bool:
+    """Whether identical rows are only the customers of one postal code, say, in a table that has little else.
+
+    Holding such rows out together would hide all that a many-valued category can teach. They are taken for
+    coincidences if independent columns would give half as many.
+    """
+    if all(len(names) <= MOST_CATEGORIES for names in table.categories.values()):
+        return False
+
+    def chance_of_a_match(counts: Ints) -> float:
+        return float(counts @ (counts - 1.0)) / (len(table) * (len(table) - 1))
+
+    of_columns = [chance_of_a_match(np.unique(column, return_counts=True)[1]) for column in table.values.T]
+    return bool(np.prod(of_columns) >= chance_of_a_match(np.bincount(exact)) / 2)
 
 
 def connected(first: Ints, second: Ints, count: int) -> Ints:
@@ -54,9 +73,13 @@ def _near_copies(distinct: Table) -> tuple[Ints, Ints]:
         return close[row], neighbours[row, place]
 
     # Among rows spread evenly in d dimensions, one in ISOLATION ** d has such a neighbour by chance.
-    probed, by_chance = np.arange(0, len(points), -(-len(points) // PROBED_ROWS)), float(ISOLATION) ** -max(1, varying)
-    share = len(np.unique(links(probed)[0])) / len(probed)
-    return links(np.arange(len(points))) if share >= FEWEST_WITH_COPIES + 3 * by_chance else none
+    enough = FEWEST_WITH_COPIES + 3 * float(ISOLATION) ** -max(1, varying)
+    for step in dict.fromkeys([-(-len(points) // PROBED_ROWS), 1]):
+        rows = np.arange(0, len(points), step)
+        found = links(rows)
+        if len(np.unique(found[0])) < enough * len(rows):
+            return none
+    return found
 
 
 def _projected(table: Table) -> tuple[Floats, int]:

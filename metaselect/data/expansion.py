@@ -9,9 +9,10 @@ from metaselect.arrays import Bools, Floats, Ints
 from metaselect.data.columns.documents import Texts
 from metaselect.data.columns.fields import MOST_CATEGORIES, Kind, NumbersAndWords
 from metaselect.data.columns.times import DAY, calendar_parts
+from metaselect.data.copies import copy_codes
 from metaselect.data.encoding import common_values
 from metaselect.data.names import unique_names
-from metaselect.data.table import Table, row_ranks
+from metaselect.data.table import Table
 from metaselect.data.terms import TOPICS, TermWeights, Topics, ridge_weights
 
 TARGET_FOLDS = 5
@@ -39,7 +40,7 @@ class Expansion:
     """
 
     def fit_transform(self, table: Table, labels: Ints | None = None, units: Ints | None = None) -> Table:
-        """`labels` are class codes. Rows of one unit share a fold of the cross-fitting, as identical rows do."""
+        """`labels` are class codes. Rows of one unit share a fold of the cross-fitting, as copies do."""
         self._expanders: dict[int, _Expander] = {}
         for j, field in table.schema.fields.items():
             if field.kind in _EXPANDERS:
@@ -97,7 +98,7 @@ class _Target:
         classes = np.sort(np.argsort(-counts, kind="stable")[: TARGET_CLASSES if len(counts) > 2 else 1])
         self.indicators = (labels[:, None] == classes).astype(np.float64)
         self.suffixes = [f"target {k + 1}" for k in range(len(classes))]
-        unit = row_ranks(table.values) if units is None else np.unique(units, return_inverse=True)[1]
+        unit = copy_codes(table) if units is None else np.unique(units, return_inverse=True)[1]
         self.fold = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % TARGET_FOLDS
 
     def centred(self, rows: Bools | slice) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from metaselect import limits
 from metaselect.arrays import Ints
-from metaselect.data.columns import identifiers, kinds, vectors
+from metaselect.data.columns import identifiers, kinds, times, vectors
 from metaselect.data.columns.fields import Cells, Column, Kind
 from metaselect.data.columns.time_columns import AmbiguousDates
 from metaselect.data.names import find_column, unique_names
@@ -51,6 +51,16 @@ class Inference:
         fields = {j: part.field for j, part in enumerate(parts) if isinstance(part, Column) and part.field != NUMBERS}
         inputs = [sheet.names[j] for j in positions]
         self.schema = Schema(names, fields, inputs, sheet.is_named, options.missing)
+        if self.group is not None and not identifiers.has_identifier_name(self.group) and self._repeats_whole_rows():
+            self.group = None
+
+    def _repeats_whole_rows(self) -> bool:
+        """Whether the group repeats only in rows that are identical anyway, which no split parts."""
+        codes, values = self._identifiers[str(self.group)], self.typed.values
+        rows = np.flatnonzero(codes >= 0)
+        first_of_group = np.empty(codes.max() + 1, dtype=np.int64)
+        first_of_group[codes[rows]] = rows
+        return np.array_equal(values[rows], values[first_of_group[codes[rows]]], equal_nan=True)
 
     def _read(self, positions: Sequence[int]) -> None:
         sheet = self.sheet
@@ -86,7 +96,8 @@ class Inference:
 
     def _has_telling_name(self, position: int) -> bool:
         header = self.sheet.headers[position]
-        return identifiers.has_identifier_name(header) or identifiers.is_unnamed_index(header, position)
+        is_index = identifiers.is_unnamed_index(header, position)
+        return is_index or identifiers.has_identifier_name(header) or times.has_date_name(header)
 
     def _read_column(self, position: int, cells: Cells, column_count: int) -> None:
         header = self.sheet.headers[position]

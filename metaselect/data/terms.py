@@ -13,7 +13,7 @@ from metaselect.arrays import Floats
 TOPICS = 30
 """As in skrub."""
 MOST_TERMS = 100_000
-TOPIC_TERMS, TOPIC_TEXTS = 5000, 5000
+TOPIC_TERMS, TOPIC_TEXTS = 3000, 5000
 """The leading topics hardly move when only the commonest terms and a sample of the texts are used."""
 RIDGE, RIDGE_STEPS = 2.0, 15
 
@@ -28,7 +28,7 @@ class TermWeights:
         self.rarity = 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_term[self.terms]))
 
     def __call__(self, counts: Any) -> Any:
-        weighted = counts[:, self.terms].astype(np.float64, copy=False)
+        weighted = counts[:, self.terms]
         weighted.data = np.sign(weighted.data) * np.log1p(np.abs(weighted.data)) * self.rarity[weighted.indices]
         row_of = np.repeat(np.arange(weighted.shape[0]), np.diff(weighted.indptr))
         lengths = np.sqrt(np.bincount(row_of, weighted.data**2, weighted.shape[0]))

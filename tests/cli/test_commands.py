@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -111,3 +112,9 @@ def test_the_example_plugin_passes_its_tests_and_runs_a_spec_with_all_four_kinds
     assert meta.errors.loc["musk1 / median", "random_features"] < 0.35
     assert meta.complexity["hubness"].between(0.1, 1).all()
     assert "average_rank" in (folder / "scores.csv").read_text()
+
+
+def test_guesses_are_told_before_the_work_and_only_once(command, monkeypatch):
+    assert command("profile sample:iris").stderr.count("The target is") == 1
+    monkeypatch.setattr("metaselect.geometry.problem.Problem.__init__", Mock(side_effect=KeyboardInterrupt))
+    assert "The target is 'class'" in command("profile sample:iris", status=130).stderr

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import metaselect
-from helpers import REFERENCE_DATA, needs_reference_data
+from helpers import REFERENCE_DATA, load, needs_reference_data
 
 CLEAN = pd.DataFrame(
     {
@@ -70,11 +70,6 @@ SAVED_FORMS = {
 }
 
 
-def load(content, **options):
-    Path("table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return metaselect.load("table.csv", **options)
-
-
 def assert_is_clean(dataset):
     assert list(dataset.X) == ["größe", "town", "count"]
     np.testing.assert_array_equal(dataset.X[["größe", "count"]], CLEAN[["größe", "count"]])
@@ -120,10 +115,6 @@ def test_dollar_amounts_and_apostrophes():
 def test_parquet_with_long_ids_and_lists():
     frame = CLEAN.assign(patient=2**60 + np.arange(18) // 2, tags=[[1, 2]] * 18)
     assert len(load(frame.to_parquet(), group="patient", ignore="tags").group_names) == 9
-
-
-def test_an_identifier_passed_in_python_is_pointed_out():
-    assert "'id'" in metaselect.profile(CLEAN[["count"]].assign(id=range(18)), CLEAN["class"]).notes[0]
 
 
 def test_sparse_arff():
@@ -186,24 +177,26 @@ def test_a_table_past_a_limit_is_refused():
         load("1," * 200_001 + "a\n")
 
 
-def test_openml_through_a_local_stand_in(monkeypatch):
+@pytest.mark.parametrize("form", ["ARFF", "Sparse_ARFF"])
+def test_openml_through_a_local_stand_in(monkeypatch, form):
     from hashlib import md5
 
-    arff = f"{ARFF_HEAD}@data\n{ARFF_BODY}".replace("größe", "size").replace("Köln", "Bonn")
-    arff = arff.replace("None", "severe").replace("NA", "healthy").encode()
-    kinds = {"size": "numeric", "town": "nominal", "count": "numeric", "class": "nominal"}
+    rows = {"ARFF": "1.5,0,p\n0,2,q\n3,0,q\n", "Sparse_ARFF": "{0 1.5}\n{1 2,2 q}\n{0 3,2 q}\n"}[form]
+    arff = f"@relation r\n@attribute a real\n@attribute b real\n@attribute kind {{p,q}}\n@data\n{rows}".encode()
     flags = {"is_ignore": "false", "is_row_identifier": "false", "number_of_missing_values": "0"}
     features = [
-        {"index": str(k), "name": name, "data_type": kind, "is_target": str(name == "town").lower(), **flags}
-        for k, (name, kind) in enumerate(kinds.items())
+        {"index": str(k), "name": name, "data_type": kind, "is_target": str(name == "kind").lower(), **flags}
+        for k, (name, kind) in enumerate({"a": "numeric", "b": "numeric", "kind": "nominal"}.items())
     ]
-    description = {"id": "7", "name": "t", "version": "1", "status": "active", "format": "ARFF", "description": ""}
-    description |= {"url": "https://openml.invalid/data/t.arff", "md5_checksum": md5(arff).hexdigest(), "file_id": "1"}
+    number = 7 + (form == "ARFF")
+    description = {"id": str(number), "name": "t", "version": "1", "status": "active", "format": form}
+    description |= {"url": f"https://openml.invalid/data/t{number}.arff", "md5_checksum": md5(arff).hexdigest()}
+    description |= {"description": "", "file_id": "1", "default_target_attribute": "kind"}
     answers = {
-        "features/7": json.dumps({"data_features": {"feature": features}}).encode(),
-        "qualities/7": json.dumps({"data_qualities": {"quality": []}}).encode(),
-        "data/7": json.dumps({"data_set_description": description}).encode(),
-        "t.arff": arff,
+        f"features/{number}": json.dumps({"data_features": {"feature": features}}).encode(),
+        f"qualities/{number}": json.dumps({"data_qualities": {"quality": []}}).encode(),
+        f"data/{number}": json.dumps({"data_set_description": description}).encode(),
+        ".arff": arff,
     }
 
     class Answer(io.BytesIO):
@@ -215,8 +208,8 @@ def test_openml_through_a_local_stand_in(monkeypatch):
 
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(Path.cwd()))
     monkeypatch.setattr("sklearn.datasets._openml.urlopen", urlopen)
-    dataset = metaselect.load("openml:7")
-    assert (len(dataset), dataset.target, dataset.class_names) == (18, "town", ["Bonn", "New York", "Oslo"])
+    dataset = metaselect.load(f"openml:{number}")
+    assert (dataset.X.to_dict("list"), dataset.y.tolist()) == ({"a": [1.5, 0, 3], "b": [0, 2, 0]}, list("pqq"))
 
 
 @needs_reference_data

@@ -30,3 +30,18 @@ def test_shuffles_move_the_labels_of_whole_bags():
     groups = np.repeat(np.arange(20), 3)
     for labels in splitting.shuffled_labels(groups % 2, groups, 10, 0).reshape(10, 20, 3):
         assert (labels == labels[:, :1]).all() and labels[:, 0].sum() == 10
+
+
+@pytest.mark.parametrize("noise", [1e-9, 1e-6, 1e-3])
+@pytest.mark.parametrize("columns", [3, 40])
+def test_near_copies_stay_together(noise, columns):
+    X, y = blobs(300, columns)
+    X[:, 0] = X[:, 0].round()
+    jittered = np.repeat(X, 3, axis=0) + noise * np.random.default_rng(0).normal(size=(900, columns))
+    units = splitting.units(Dataset.of(jittered, np.repeat(y, 3))).reshape(300, 3)
+    assert (units == units[:, :1]).all(axis=1).mean() > 0.98 and len(np.unique(units)) > 290
+
+
+@pytest.mark.parametrize("columns", [1, 2, 5])
+def test_close_rows_of_a_dense_table_are_no_copies(columns):
+    assert splitting.units(Dataset.of(*blobs(5000, columns))).max() == 4999

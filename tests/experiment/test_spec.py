@@ -84,3 +84,16 @@ def test_the_published_schema_is_current_and_fits_the_specs(command):
         jsonschema.validate(yaml.safe_load(spec.read_text()), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(HEAD + "fold: 3"), schema)
+
+
+def test_text_stays_as_it_was_typed():
+    from metaselect.experiment.spec import Experiment
+
+    Path("spec.yaml").write_text(
+        "study: profile\nname: 2024_01\nmax_rows: 1e3\n"
+        "datasets: [{sample: iris, family: 1.10, sheet: 2024.10, ignore: [2, 1.50], missing: -9.90}]\n"
+    )
+    spec = Experiment(Path("spec.yaml")).spec
+    [entry] = spec.datasets
+    assert (spec.name, spec.max_rows, entry.family, entry.sheet) == ("2024_01", 1000, "1.10", "2024.10")
+    assert (entry.ignore, entry.missing) == ([2, "1.50"], ["-9.90"])

@@ -71,10 +71,9 @@ class SparseRows:
 
 def words_per_text(texts: pa.Array) -> float:
     """The mean length of the texts in words. Two characters of an unspaced script count as one word."""
-    words = as_floats(pc.count_substring(texts, " ")) + 1
-    if pc.string_is_ascii(texts).false_count:
-        words += as_floats(pc.count_substring_regex(texts, _UNSPACED)) / 2
-    return float(words.mean())
+    spaces = as_floats(pc.count_substring(texts, " ")).sum()
+    unspaced = as_floats(pc.count_substring_regex(texts.filter(pc.invert(pc.string_is_ascii(texts))), _UNSPACED)).sum()
+    return float(1 + (spaces + unspaced / 2) / len(texts))
 
 
 def _term_counts(texts: pa.Array) -> "csr_array":
@@ -88,7 +87,7 @@ def _term_counts(texts: pa.Array) -> "csr_array":
     cells, counts = np.unique(rows << TERM_BITS | terms, return_counts=True)
     starts = np.searchsorted(cells, np.arange(len(texts) + 1) << TERM_BITS).astype(np.int32)
     columns = (cells % 2**TERM_BITS).astype(np.int32)
-    return csr_array((counts.astype(np.float32), columns, starts), (len(texts), 2**TERM_BITS))
+    return csr_array((counts.astype(np.float64), columns, starts), (len(texts), 2**TERM_BITS))
 
 
 def _hashed_words(texts: pa.Array) -> tuple[Ints, Any]:

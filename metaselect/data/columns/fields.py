@@ -75,11 +75,15 @@ class Cells:
     """'.', ',', `numbers.EITHER`, or None for a point unless a comma shows up."""
     date_order: str | None = None
 
+    @property
+    def is_declared(self) -> bool:
+        """Whether the source says that this is a category."""
+        return pa.types.is_dictionary(self.array.type)
+
     @cached_property
     def distinct(self) -> Distinct:
         """Among declared categories, words such as 'NA' are values."""
-        is_declared = pa.types.is_dictionary(self.array.type)
-        return self.without(BLANKS if is_declared else GAPS)
+        return self.without(BLANKS if self.is_declared else GAPS)
 
     @cached_property
     def measurements(self) -> Distinct:

@@ -22,13 +22,12 @@ def infer(cells: Cells) -> Column:
     if pa.types.is_temporal(array.type):
         return as_durations(cells, Field(Kind.DURATION))
     if (plain := plain_numbers(cells)) is not None:
-        return of_numbers(plain, Field())
-    is_declared = pa.types.is_dictionary(array.type)
-    if is_declared and len(array.dictionary) <= MOST_CATEGORIES:
+        return of_numbers(plain, cells.name, Field())
+    if cells.is_declared and len(array.dictionary) <= MOST_CATEGORIES:
         return as_categories(cells)
     if not len(cells.distinct.texts):
-        return of_numbers(np.full(len(array), np.nan), Field())
-    column = infer_times(cells) or (None if is_declared else infer_numbers(cells))
+        return of_numbers(np.full(len(array), np.nan), cells.name, Field())
+    column = infer_times(cells) or (None if cells.is_declared else infer_numbers(cells))
     return column or (as_free_text(cells) if _is_free_text(cells.distinct) else as_categories(cells))
 
 
@@ -55,7 +54,7 @@ def as_categories(cells: Cells) -> Column:
 
 
 def as_free_text(cells: Cells) -> Column:
-    distinct = cells.without(GAPS).sorted()
+    distinct = (cells.without(GAPS) if cells.is_declared else cells.distinct).sorted()
     return Column(Field(Kind.TEXT), distinct.per_row(np.arange(len(distinct.texts))), Texts(distinct.texts))
 
 

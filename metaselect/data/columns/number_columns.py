@@ -26,18 +26,20 @@ def plain_numbers(cells: Cells, field: Field | None = None) -> Floats | None:
     if is_number(cells.array):
         return numbers.without(as_floats(cells.array), cells.missing)
     decimal = cells.decimal or (field and field.spelling)
-    if pa.types.is_dictionary(cells.array.type) or decimal not in (".", None) or cells.missing:
+    if cells.is_declared or decimal not in (".", None) or cells.missing:
         return None
     return numbers.plain_numbers(cells.array)
 
 
-def of_numbers(values: Floats, field: Field) -> Column:
-    """Numbers, unless there are none at all or each is a date such as 20240131."""
+def of_numbers(values: Floats, name: str, field: Field) -> Column:
+    """Numbers, unless there are none at all, each is a date such as 20240131, or the name says that they are dates."""
     filled = values[~np.isnan(values)]
     if not len(filled):
         return Column(Field(Kind.EMPTY), values)
     if filled[0] >= 1900_00_00 and not np.isnan(times.compact_dates(filled)).any():
         return Column(Field(Kind.DATE), times.compact_dates(values))
+    if times.has_date_name(name) and not np.isnan(times.counted_dates(filled)).any():
+        return Column(Field(Kind.DATE), times.counted_dates(values))
     return Column(field, values)
 
 
@@ -48,7 +50,7 @@ def infer_numbers(cells: Cells) -> Column | None:
     found, mark = _numbers(cells, Field())
     distinct, is_word = cells.measurements, np.isnan(found)
     if not is_word.any():
-        return of_numbers(numbers.without(distinct.per_row(found), cells.missing), Field(spelling=mark))
+        return of_numbers(numbers.without(distinct.per_row(found), cells.missing), cells.name, Field(spelling=mark))
     word_counts, number_rows = distinct.counts[is_word], distinct.counts[~is_word].sum()
     if (number_rows <= word_counts.sum() and len(word_counts) > SCALE_POINTS) or _are_codes(cells, is_word):
         return None

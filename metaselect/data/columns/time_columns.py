@@ -9,6 +9,7 @@ from metaselect.arrays import Bools
 from metaselect.data.columns import times
 from metaselect.data.columns.cells import Distinct
 from metaselect.data.columns.fields import Cells, Column, Field, Kind, check_later_strays
+from metaselect.data.columns.numbers import read_numbers
 from metaselect.errors import CellError
 
 MOSTLY = 0.8
@@ -51,7 +52,7 @@ def as_dates(cells: Cells, field: Field, dates: times.Dates | None = None) -> Co
         seconds, _, offset = times.typed_dates(cells.array)
     else:
         distinct = cells.measurements
-        dates = dates or times.read_dates(distinct.texts)
+        dates = dates or _later_dates(distinct.texts)
         check_later_strays(cells, ~dates.is_date, field)
         field = replace(field, spelling=_date_order(cells, dates, cells.date_order or field.spelling))
         seconds = distinct.per_row(dates.month_first if field.spelling == "mdy" else dates.day_first)
@@ -59,6 +60,13 @@ def as_dates(cells: Cells, field: Field, dates: times.Dates | None = None) -> Co
     if field.utc_offset is None and not np.isnan(offset).all():
         field = replace(field, utc_offset=float(np.nanquantile(offset, 0.5, method="lower")))
     return Column(field, times.on_one_clock(seconds, offset, field.utc_offset or 0))
+
+
+def _later_dates(texts: pa.Array) -> times.Dates:
+    """In a column that is known to hold dates, a number can only count days or seconds."""
+    day_first, month_first, offset = times.read_dates(texts)
+    counted = times.counted_dates(read_numbers(texts, "."))
+    return times.Dates(np.fmin(day_first, counted), np.fmin(month_first, counted), offset)
 
 
 def _date_order(cells: Cells, dates: times.Dates, presumed: str | None) -> str | None:

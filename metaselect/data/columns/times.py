@@ -11,6 +11,7 @@ from metaselect.arrays import Bools, Floats
 from metaselect.data.columns.cells import as_floats, matches
 
 HOUR, DAY = 3600, 86_400
+LONGEST_SPELLING = 64
 LAST_SHORT_YEAR_OF_2000S = 49
 
 # How the months' names begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -27,8 +28,10 @@ _DATE = (
     rf"^{_WEEKDAY}(?:(?P<compact>\d{{8}})|(?P<a>{_PART})(?P<mark>{_BETWEEN})(?P<b>{_PART})"
     rf"(?:{_BETWEEN}(?P<c>{_PART}))?[日月.]?)(?:(?:t|,? | at ){_CLOCK}{_ZONE})?$"
 )
-_COULD_BE_DATE = r"^.{0,24}\d{4}.{0,36}$|^\w+[-/. ]+\w+[-/., ]+\d\d\b.{0,24}$"
-_COULD_BE_DURATION = r"(?i)^.{0,20}\d(?::\d\d| ?[dhms]).{0,30}$"
+_COULD_BE_DATE = r"\d{4}|^\w+[-/. ]+[\pL\d]+[-/., ]+\d\d\b"
+_COULD_BE_DURATION = r"(?i)\d(?::\d\d| ?[dhms])"
+
+_NAMES_A_DATE = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|dob|datetime|timestamp)(?![a-z])|_at$)|[a-z]Date$")
 
 _AMOUNT = r"\d+(?:\.\d+)?"
 _DURATION = (
@@ -93,11 +96,17 @@ def _month_number(word: str) -> float:
 
 def may_hold_dates(texts: pa.Array) -> Bools:
     """A quick test that spares most columns the parsing."""
-    return matches(texts, _COULD_BE_DATE)
+    return _short_and_matching(texts, _COULD_BE_DATE)
 
 
 def may_hold_durations(texts: pa.Array) -> Bools:
-    return matches(texts, _COULD_BE_DURATION)
+    return _short_and_matching(texts, _COULD_BE_DURATION)
+
+
+def _short_and_matching(texts: pa.Array, pattern: str) -> Bools:
+    found = as_floats(pc.binary_length(texts)) <= LONGEST_SPELLING
+    found[found] = matches(texts if found.all() else texts.filter(found), pattern)
+    return found
 
 
 def read_dates(texts: pa.Array) -> Dates:
@@ -134,6 +143,18 @@ def compact_dates(numbers: Floats) -> Floats:
     """Numbers such as 20240131 as seconds since 1970, and NaN for any other number."""
     year = np.where((numbers >= 1900_00_00) & (numbers < 2100_00_00) & (numbers % 1 == 0), numbers // 10_000, np.nan)
     return _seconds(year, numbers // 100 % 100, numbers % 100)
+
+
+def counted_dates(numbers: Floats) -> Floats:
+    """A spreadsheet's day numbers, or Unix time in seconds or milliseconds, as seconds; NaN outside 1927 to 2099."""
+    is_day_number = (numbers >= 10_000) & (numbers < 73_050)
+    seconds = np.where(numbers > 1e11, numbers / 1000, numbers)
+    is_unix_time = (seconds > 1e8) & (seconds < 4.1e9)
+    return np.where(is_day_number, np.round((numbers - 25_569) * DAY), np.where(is_unix_time, seconds, np.nan))
+
+
+def has_date_name(name: str) -> bool:
+    return bool(_NAMES_A_DATE.search(name))
 
 
 def _seconds(year: Floats, month: Floats, day: Floats) -> Floats:

@@ -56,7 +56,7 @@ def read_vectors(cells: pa.Array, name: str, lines: Ints) -> Floats | None:
 def _parsed(cells: pa.Array) -> pa.Array | None:
     if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
         return None
-    if not any(pc.starts_with(cells, bracket).true_count for bracket in "[{("):
+    if not pc.match_substring_regex(cells, r"^\s*[\[{(]\s*[-+.\d]").true_count:
         return None
     text = pc.utf8_lower(as_text(cells))
     if not matches(text.drop_null(), _LIST).all():

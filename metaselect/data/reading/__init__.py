@@ -23,6 +23,10 @@ from metaselect.errors import InputError, describe
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
 JUDGED_LINES = 10_000
+ODDS: dict[str | None, float] = {"Windows-1252": 2}
+"""It is by far the commonest code page, and a few of its words, such as España, fit Windows-1250 about as well."""
+NO_EVIDENCE = 0.003
+"""The confidence that a lone sign, such as £, gets in any code page."""
 
 
 def read_file(path: Path, options: Options) -> Sheet:
@@ -51,7 +55,9 @@ def guess_encoding(data: bytes) -> str:
     """chardet is shown each word that is not ASCII once. Digits and repeated labels would drown the evidence."""
     lines = islice((line for line in io.BytesIO(data) if not line.isascii()), JUDGED_LINES)
     words = dict.fromkeys(word for line in lines for word in re.split(rb"[,;\"\s]", line) if not word.isascii())
-    return chardet.detect(b" ".join(words), include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    guesses = chardet.detect_all(b" ".join(words), ignore_threshold=True, include_encodings=ENCODINGS)
+    best = max(guesses, key=lambda each: each["confidence"] * ODDS.get(each["encoding"], 1))
+    return best["encoding"] if best["encoding"] and best["confidence"] > NO_EVIDENCE else "Windows-1252"
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
 
-from metaselect.data.columns.cells import from_series
 from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, describe
 
@@ -17,15 +15,19 @@ def read_openml(identifier: str) -> Sheet:
     if not identifier.isdecimal():
         raise InputError("Give the data set's number, as in openml:61.")
     try:
-        found = fetch_openml(data_id=int(identifier), as_frame="auto", n_retries=1)
+        # The target is not asked for apart: in a sparse set, scikit-learn leaves its omitted cells uninitialised.
+        found = fetch_openml(data_id=int(identifier), target_column=None, as_frame="auto", n_retries=1)
     except (OSError, ValueError) as error:
         raise InputError(f"OpenML did not deliver the data set ({describe(error)}).") from error
-    target = found.target_names[0] if len(found.target_names) == 1 else None
-    if found.frame is not None:
-        return replace(Sheet.of(found.frame), target=target)
-    # A sparse set comes as a matrix, with its targets apart.
-    sheet, width = Sheet.of(found.data), len(found.feature_names)
-    targets: Any = np.reshape(found.target, (len(sheet), -1)).T if found.target_names else []
-    arrays = {width + k: from_series(pd.Series(values)) for k, values in enumerate(targets)}
-    headers = [*found.feature_names, *found.target_names]
-    return replace(sheet, headers=headers, arrays=arrays, is_named=True, target=target)
+    target = found.details.get("default_target_attribute")
+    sheet = Sheet.of(found.data) if found.frame is not None else _sparse_sheet(found)
+    return replace(sheet, target=target if target in sheet.headers else None)
+
+
+def _sparse_sheet(found: Any) -> Sheet:
+    """A sparse set comes as one matrix, with codes for its nominal attributes."""
+    sheet, names = Sheet.of(found.data), list(found.feature_names)
+    nominal = {j: found.categories[name] for j, name in enumerate(names) if name in found.categories}
+    arrays = {j: pa.DictionaryArray.from_arrays(sheet.cells(j).cast(pa.int64()), each) for j, each in nominal.items()}
+    matrix = sheet.part_of_matrix([j for j in range(len(names)) if j not in nominal])
+    return replace(sheet, headers=names, arrays=arrays, matrix=matrix, is_named=True)
