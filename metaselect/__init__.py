@@ -18,9 +18,6 @@ if TYPE_CHECKING:
     from metaselect.geometry.pairs import Pair as Pair
     from metaselect.geometry.problem import Problem as Problem
     from metaselect.geometry.spectrum import principal_axes as principal_axes
-    from metaselect.registry import build_classifier as build_classifier
-    from metaselect.registry import build_transformation as build_transformation
-    from metaselect.registry import register as register
     from metaselect.registry.bases import BagTransformer as BagTransformer
     from metaselect.registry.bases import EncodedClassifier as EncodedClassifier
     from metaselect.registry.bases import TableTransformer as TableTransformer
@@ -32,13 +29,17 @@ if TYPE_CHECKING:
     from metaselect.registry.components import Transformation as Transformation
     from metaselect.registry.components import Undefined as Undefined
     from metaselect.registry.hooks import hookimpl as hookimpl
-    from metaselect.studies.profile import profile as profile
+    from metaselect.registry.lookup import build_classifier as build_classifier
+    from metaselect.registry.lookup import build_meta_learner as build_meta_learner
+    from metaselect.registry.lookup import build_transformation as build_transformation
+    from metaselect.registry.lookup import register as register
+    from metaselect.studies.meta_dataset import MetaDataset as MetaDataset
+    from metaselect.studies.profile.study import profile as profile
     from metaselect.studies.rates import angle as angle
     from metaselect.studies.rates import error_at as error_at
-    from metaselect.studies.recommendation import recommend as recommend
-    from metaselect.studies.selection.metadata import MetaDataset as MetaDataset
+    from metaselect.studies.recommendation.study import recommend as recommend
     from metaselect.studies.selection.scores import winners as winners
-    from metaselect.studies.transformation import rank_transformations as rank_transformations
+    from metaselect.studies.transformation.study import rank_transformations as rank_transformations
 
 # Names are imported on first use, which keeps numba, scikit-learn and MLflow out of start-up.
 _EXPORTS = {
@@ -54,16 +55,16 @@ _EXPORTS = {
     "geometry.pairs": ["Pair"],
     "geometry.problem": ["Problem"],
     "geometry.spectrum": ["principal_axes"],
-    "registry": ["build_classifier", "build_transformation", "register"],
+    "registry.lookup": ["build_classifier", "build_meta_learner", "build_transformation", "register"],
     "registry.bases": ["BagTransformer", "EncodedClassifier", "TableTransformer"],
     "registry.components": ["Classifier", "Estimate", "Measure", "MetaLearner", "Shape", "Transformation", "Undefined"],
     "registry.hooks": ["hookimpl"],
-    "studies.profile": ["profile"],
+    "studies.profile.study": ["profile"],
     "studies.rates": ["angle", "error_at"],
-    "studies.recommendation": ["recommend"],
-    "studies.selection.metadata": ["MetaDataset"],
+    "studies.recommendation.study": ["recommend"],
+    "studies.meta_dataset": ["MetaDataset"],
     "studies.selection.scores": ["winners"],
-    "studies.transformation": ["rank_transformations"],
+    "studies.transformation.study": ["rank_transformations"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Data, a spec or an option cannot be used. The message names the cause and the remedy."""
 
 
+class WorkersLost(InputError):
+    """The cluster of a run cannot go on, so no further item is worth trying."""
+
+
 class CellError(InputError):
     """An InputError that quotes a cell of the user's data."""
 

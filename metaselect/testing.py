@@ -4,8 +4,6 @@ In a plugin's tests: `metaselect.testing.check("my-package")`.
 """
 
 import copy
-import inspect
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -15,15 +13,18 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
+from metaselect import defaults
 from metaselect.data.bags import Bags
 from metaselect.data.table import Table
 from metaselect.errors import InputError, describe, suggestion
+from metaselect.evaluation.measuring import NO_REASON, measure, row_terms
 from metaselect.geometry.problem import Problem
 from metaselect.geometry.threads import no_library_threads
-from metaselect.registry import installed
+from metaselect.quiet import quiet
 from metaselect.registry.catalogue import BY_HAND
 from metaselect.registry.choice import Choice
-from metaselect.registry.components import KINDS, Component, Measure, Undefined
+from metaselect.registry.components import KINDS, Component, Measure
+from metaselect.registry.lookup import installed
 from metaselect.studies.selection.holdout import predict
 
 Inputs = tuple[Any, Any]
@@ -32,7 +33,12 @@ Inputs = tuple[Any, Any]
 def check(component: str | Component, **params: Any) -> None:
     """Raise AssertionError, saying what to fix, unless the component keeps its contract.
 
-    Give a component, a registered name, or a package's name for all of its components.
+    Parameters
+    ----------
+    component : str or Component
+        A component, a registered name, or the name of a package or of a family of measures for all that it has.
+    **params
+        The parameters to try it with.
     """
     choices = find(component) if isinstance(component, str) else [Choice(component, BY_HAND, component.name)]
     found = [f"{choice.label}: {fault}" for choice in choices for fault in faults(replace(choice, params=params))]
@@ -44,7 +50,10 @@ def find(name: str) -> list[Choice[Any]]:
     """The components of any kind that have this name or come from this package."""
     entries = [entry for kind in KINDS for entry in installed().entries(kind)]
     wanted = name.casefold().replace("-", "_")
-    names = [{text.casefold().replace("-", "_") for text in (entry.label, entry.owner.package)} for entry in entries]
+    names = [
+        {text.casefold().replace("-", "_") for text in (each.label, each.owner.package, _family(each))}
+        for each in entries
+    ]
     found = [entry for entry, known in zip(entries, names, strict=True) if wanted in known]
     if not found:
         advice = suggestion(name, [text for entry in entries for text in (entry.label, entry.owner.package)])
@@ -52,29 +61,33 @@ def find(name: str) -> list[Choice[Any]]:
     return found
 
 
+def _family(choice: Choice[Any]) -> str:
+    return choice.component.family if isinstance(choice.component, Measure) else ""
+
+
 def faults(choice: Choice[Any]) -> list[str]:
     """What is wrong with a component, each with its remedy. Empty if nothing is."""
-    if "column" in _required(choice):
-        choice = replace(choice, params={"column": 1, **choice.params})
-    if missing := _required(choice):
-        return [f"It needs the parameters {missing}. Give them defaults, or pass them to metaselect.testing.check."]
+    choice = replace(choice, params={**choice.component.example_params, **choice.params})
+    if missing := choice.missing_params():
+        return [f"It needs the parameters {missing}. Give them defaults or example_params."]
     examples, use = _KINDS[choice.component.kind]
     found: dict[str, str] = {}
-    with warnings.catch_warnings(action="ignore"), no_library_threads():
+    with quiet(), no_library_threads():
         for table, inputs in examples(choice):
             for fault, remedy in _faults_on(choice, use, inputs):
                 found.setdefault(fault, f"{fault} on {table}. {remedy}")
+        if not found and isinstance(choice.component, Measure):
+            return list(_faults_over_tables(choice))
     return list(found.values())
 
 
-def _required(choice: Choice[Any]) -> list[str]:
-    parameters = list(inspect.signature(choice.component.function).parameters.values())
-    open_ones = [each for each in parameters[isinstance(choice.component, Measure) :] if each.name not in choice.params]
-    return [
-        each.name
-        for each in open_ones
-        if each.default is each.empty and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
-    ]
+def _faults_over_tables(choice: Choice[Any]) -> Iterator[str]:
+    """The faults of a measure that no single table shows."""
+    values = [measure(Problem(*inputs), choice).values for _, inputs in _tables(choice)]
+    if all(value.remark == NO_REASON for found in values for value in found.values()):
+        yield "It gives NaN on every table. Return a number, or raise metaselect.Undefined with the reason."
+    if len({frozenset(found) for found in values if set(found) != {""}}) > 1:
+        yield "It names its values differently on different tables. Return the same keys, with NaN where undefined."
 
 
 def _faults_on(choice: Choice[Any], use: Callable[..., Any], inputs: Inputs) -> Iterator[tuple[str, str]]:
@@ -151,24 +164,27 @@ def _bags_or_tables(choice: Choice[Any]) -> Iterator[tuple[str, Inputs]]:
 
 def _meta_tables(choice: Choice[Any]) -> Iterator[tuple[str, Inputs]]:
     rng = np.random.default_rng(0)
-    complexity = pd.DataFrame(rng.random((40, 3)), columns=["F1", "N1", "N3"])
+    complexity = pd.DataFrame(rng.random((40, 3)), columns=list(defaults.HEADLINE_MEASURES[:3]))
     errors = pd.DataFrame(rng.random((40, 3)) / 2, columns=["a", "b", "c"])
     yield "a plain meta-dataset", (complexity, errors)
-    awkward = complexity.mask(complexity < 0.1).mask(complexity > 0.9, np.inf).assign(T2=1.0, N2=np.nan)
+    awkward = complexity.mask(complexity < 0.1).mask(complexity > 0.9, np.inf).assign(same=1.0, none=np.nan)
     yield "measures that are infinite, undefined or constant", (awkward, errors)
     yield "problems with tied winners", (complexity, errors.round(1))
     yield "problems with one winner", (complexity, errors.assign(a=0.0))
     yield "two problems", (complexity[:2], errors[:2])
 
 
-def _measure(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> float:
-    try:
-        value = float(choice.component.function(Problem(X, y), **choice.params))
-    except Undefined:
-        return np.nan
-    if np.isnan(value):
-        raise ValueError("the value is NaN")
-    return value
+def _measure(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> list[Any]:
+    """Its numbers, and its terms for each row. It is taken twice, since measures share a problem."""
+
+    def numbers(problem: Problem) -> list[float]:
+        return [value.number for value in measure(problem, choice).values.values()]
+
+    problem = Problem(X, y)
+    first = numbers(problem)
+    if not _same(first, numbers(problem)) and _same(first, numbers(Problem(X, y))):
+        raise ValueError("it changes what problem.shared gave it, which is read-only")
+    return [first, [] if choice.component.per_row is None else row_terms(problem, choice)]
 
 
 def _transform(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> Any:
@@ -203,7 +219,7 @@ _KINDS: dict[str, tuple[Callable[..., Iterator[tuple[str, Inputs]]], Callable[..
     "meta-learner": (_meta_tables, _select),
 }
 _REMEDIES = {
-    "measure": "Return one number, or raise metaselect.Undefined with the reason.",
+    "measure": "Return a number, a vector or a mapping of those, or raise metaselect.Undefined with the reason.",
     "transformation": "metaselect.Encoding handles text and gaps. Set reads_labels if it needs y.",
     "classifier": "Wrap the estimator in metaselect.EncodedClassifier to handle text and gaps.",
     "meta-learner": "Scale measures by rank, fill what is NaN, and return a score per problem and classifier.",

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from metaselect.cli import cli
-from metaselect.registry import installed
+from metaselect.registry.lookup import installed
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from helpers import blobs, messy, witness_bags
 from metaselect import BagClassifier, MetaSelectClassifier
-from metaselect.estimators.probabilities import fit_sharpness
+from metaselect.evaluation.calibration import fit_sharpness
 
 
 @parametrize_with_checks([MetaSelectClassifier(budget=0)])

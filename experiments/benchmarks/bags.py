@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import metaselect
 from common import data_folder, machine, markdown
-from metaselect.studies.cases import Cases
+from metaselect.evaluation.cases import Cases
 
 SEEDS = range(5)  # The defaults were chosen on seeds 100 and 101.
 CLASSICS = ["musk1", "musk2", "elephant", "fox", "tiger"]

@@ -14,10 +14,10 @@ from joblib import Parallel, delayed, parallel_config
 import metaselect
 from common import data_folder, machine, markdown
 from metaselect.data import splitting
-from metaselect.registry import installed
+from metaselect.evaluation.validation import Validation
+from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import shipped
 from metaselect.studies.selection.scores import filled
-from metaselect.studies.validation import Validation
 
 SEED = 0  # The defaults were chosen on seeds 1 and 2, without the families set aside.
 FLAML_TABLES = 40

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metaselect import defaults
 from metaselect.cli import output
 from metaselect.errors import InputError
 from metaselect.experiment import DEFAULT_OUTPUT
 
 if TYPE_CHECKING:
     from metaselect.data.dataset import Dataset
-    from metaselect.execution import Progress
+    from metaselect.progress import Progress
     from metaselect.studies.result import Result
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -44,7 +45,7 @@ _READING = {
     "exact_labels": click.option("--exact-labels", is_flag=True, help="Take the labels exactly as they are spelt."),
     "group": click.option("--group", metavar="COL", help="A column whose rows belong together, such as a patient."),
     "bag": click.option("--bag", metavar="COL", help="The column that names each row's bag."),
-    "positive": click.option("--positive", metavar="CLASS", help="A bag has this class if any of its rows does."),
+    "positive": click.option("--positive", metavar="CLASS", help="The positive class. A bag has it if any row does."),
 }
 _SHARED = [
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Fixes every random draw."),
@@ -101,7 +102,7 @@ def _check_targets(data: str, paths: list[Path | None]) -> None:
 
 
 @_study
-@click.option("--measures", metavar="F1,N1", help="Only these measures, or 'all'; no verdict then.")
+@click.option("--measures", metavar="F1,N1", help="Only these measures or families, or 'all'; no verdict then.")
 @_METRIC
 @click.option("--max-rows", type=click.IntRange(100), default=100_000, help="Measure larger tables on samples.")
 @click.option("--exact", is_flag=True, help="Use every row, however many.")
@@ -111,7 +112,7 @@ def profile(
 ) -> "Result":
     """Tell how hard a problem is, why, and where."""
     from metaselect.data.stored import write_table
-    from metaselect.studies.profile import profile
+    from metaselect.studies.profile.study import profile
 
     result = profile(dataset, max_rows=None if exact else max_rows, progress=progress, **options)
     if save:
@@ -130,15 +131,16 @@ def profile(
 @click.option("--meta-learner", metavar="NAME", help="The meta-learner that ranks the classifiers.")
 def recommend(dataset: "Dataset", progress: "Progress", **options: Any) -> "Result":
     """Pick a classifier, and tell the error to expect."""
-    from metaselect.studies.recommendation import recommend
+    from metaselect.studies.recommendation.study import recommend
 
     return recommend(dataset, progress=progress, **options)
 
 
 @_study
 @click.option("--transformations", metavar="NAME,NAME", help="The candidates; min_member=COL names a column.")
-@click.option("--order-by", default="metaselect:N1", metavar="MEASURE", help="The measure that decides. Default: N1.")
+@click.option("--order-by", default=defaults.ORDER_BY, metavar="MEASURE", help="The measure that decides. Default: N1.")
 @_METRIC
+@click.option("--scoring", default="accuracy", metavar="SCORE", help="The score of the classifiers.")
 @click.option("--errors/--no-errors", default=True, help="Whether to add the 1-NN and 3-NN errors.")
 @click.option("--save", type=FILE, help="Write the table after the best transformation, as CSV.")
 def transform(
@@ -150,7 +152,8 @@ def transform(
     **options: Any,
 ) -> "Result":
     """Rank ways to turn bags into rows, or a table into an easier one."""
-    from metaselect.studies.transformation import check_saveable, rank_transformations
+    from metaselect.studies.transformation.result import check_saveable
+    from metaselect.studies.transformation.study import rank_transformations
 
     if save:
         check_saveable(save)
@@ -165,8 +168,17 @@ def transform(
 
 
 def _candidate(text: str) -> dict[str, Any]:
-    name, _, column = text.strip().partition("=")
-    return {"name": name, "params": {"column": column}, "label": f"{name} {column}"} if column else {"name": name}
+    """In NAME=VALUE, the value is that of the transformation's required parameter."""
+    from metaselect.registry.components import Transformation
+    from metaselect.registry.lookup import installed
+
+    name, _, value = text.strip().partition("=")
+    if not value:
+        return {"name": name}
+    required = installed().choose(Transformation, name).missing_params()
+    if not required:
+        raise InputError(f"The transformation {name!r} has no parameter that needs a value.")
+    return {"name": name, "params": {required[0]: value}, "label": f"{name} {value}"}
 
 
 COMMANDS = [profile, recommend, transform]

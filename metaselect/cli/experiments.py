@@ -16,15 +16,46 @@ _OUTPUT = click.option(
 )
 
 
+_RUNNING = [
+    click.option("--jobs", type=int, help="Worker processes. Default: one per core."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    _OUTPUT,
+    click.option("--track/--no-track", default=True, help="Whether to log to MLflow."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+]
+
+
+def _running(function: Any) -> Any:
+    for option in reversed(_RUNNING):
+        function = option(function)
+    return function
+
+
 @click.command()
 @click.argument("spec", type=Path)
-@click.option("--jobs", type=int, help="Worker processes. Default: one per core.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@_OUTPUT
-@click.option("--track/--no-track", default=True, help="Whether to log to MLflow.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def run(spec: Path, jobs: int | None, scheduler: str | None, root: Path, track: bool, as_json: bool) -> None:
+@_running
+def run(spec: Path, **running: Any) -> None:
     """Run the experiment that a YAML spec describes. Exits with 1 if any item failed."""
+    _run(spec, **running)
+
+
+@click.command(epilog="Each DATA is a file, a folder, a bundled sample such as sample:pima, or openml:ID.")
+@click.argument("data", nargs=-1, required=True)
+@click.option("--measures", metavar="NAME,NAME", help="Measures, families of measures, or 'all'.")
+@click.option("--classifiers", metavar="NAME,NAME", help="The classifiers to choose among.")
+@click.option("--meta-learners", metavar="NAME,NAME", help="The selectors to test.")
+@click.option("--scoring", metavar="SCORE", help="What makes a classifier the best. Default: accuracy.")
+@click.option("--decompose", type=click.Choice(["pairs", "one_vs_rest", "none"]), help="How to split many classes.")
+@click.option("--seed", type=int, help="Fixes every random draw.")
+@_running
+def select(data: tuple[str, ...], **options: Any) -> None:
+    """Test how well the measures tell which classifier is best, without writing a spec."""
+    running = {key: options.pop(key) for key in ("jobs", "scheduler", "root", "track", "as_json")}
+    given = {key: value for key, value in options.items() if value is not None}
+    _run({"study": "classifier_selection", "datasets": list(data), **given}, **running)
+
+
+def _run(spec: Any, jobs: int | None, scheduler: str | None, root: Path, track: bool, as_json: bool) -> None:
     from metaselect.experiment import runner
 
     told: set[str] = set()
@@ -80,8 +111,8 @@ def log(result: Path, root: Path | None) -> None:
 def export(result: Path, folder: Path, form: str) -> None:
     """Write a classifier-selection result as a knowledge base or an ASlib scenario."""
     from metaselect.errors import InputError
+    from metaselect.studies.meta_dataset import MetaDataset
     from metaselect.studies.selection.aslib import write_scenario
-    from metaselect.studies.selection.metadata import MetaDataset
 
     meta = MetaDataset.load(result)
     if folder.is_dir() and any(folder.iterdir()):
@@ -98,4 +129,4 @@ def schema() -> None:
     click.echo(json.dumps(Spec.model_json_schema(), indent=1))
 
 
-COMMANDS = [run, ui, log, export, schema]
+COMMANDS = [run, select, ui, log, export, schema]

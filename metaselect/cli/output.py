@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from metaselect.execution import Progress
+    from metaselect.progress import Progress
     from metaselect.studies.result import Result
 
 MOST_NOTES = 20

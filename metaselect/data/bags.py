@@ -13,9 +13,9 @@ from pandas.api.typing import DataFrameGroupBy
 from metaselect.arrays import Floats, Ints
 from metaselect.data.columns.cells import spell
 from metaselect.data.dataset import Dataset, to_codes
+from metaselect.data.sampling import group_labels
 from metaselect.data.schema import Schema
 from metaselect.data.sheet import is_frame, is_sparse
-from metaselect.data.splitting import group_labels
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError, counted, listing, suggestion
 
@@ -116,7 +116,7 @@ def bag_dataset(X: Any, y: Any = None, bags: Any = None, positive: Any = None) -
             raise InputError(f"There is no column {bags!r}. {suggestion(bags, map(str, X.columns))}")
         X, bags = X.drop(columns=bags), X[bags]
     dataset = Dataset.of(X, y, bags)
-    return dataset if bags is None else as_bagged(dataset, positive)
+    return dataset.with_positive(positive) if bags is None else as_bagged(dataset, positive)
 
 
 def _is_list_of_bags(X: Any) -> bool:
@@ -130,7 +130,7 @@ def as_bagged(dataset: Dataset, positive: Any = None) -> Dataset:
     groups = dataset.groups
     assert groups is not None
     if positive is not None:
-        dataset = _positive_if_any(dataset, groups, spell(positive))
+        dataset = _positive_if_any(dataset, groups, str(dataset.with_positive(positive).positive))
     mixed = np.unique(groups[group_labels(dataset.labels, groups)[groups] != dataset.labels])
     if len(mixed):
         found = [dataset.class_names[label] for label in np.unique(dataset.labels[groups == mixed[0]])]
@@ -145,13 +145,11 @@ def as_bagged(dataset: Dataset, positive: Any = None) -> Dataset:
 
 def _positive_if_any(dataset: Dataset, groups: Ints, positive: str) -> Dataset:
     names = dataset.class_names
-    if positive not in names:
-        raise InputError(f"There is no class {positive!r}. {suggestion(positive, names)}")
     is_positive = (np.bincount(groups, dataset.labels == names.index(positive)) > 0)[groups]
     if is_positive.all():
         raise InputError(f"Every bag has a row of class {positive!r}, which leaves only one class.")
     rest: Sequence[Any] = [label for label in dataset.classes if spell(label) != positive]
     negative = rest[0] if len(rest) == 1 else f"not {positive}"
     classes = [negative, dataset.classes[names.index(positive)] if len(rest) == 1 else positive]
-    ruled = replace(dataset, labels=is_positive.astype(np.int64), classes=classes)
+    ruled = replace(dataset, labels=is_positive.astype(np.int64), classes=classes, positive=positive)
     return ruled.noting(f"A bag is {positive!r} if any of its rows is, and {spell(negative)!r} otherwise.")

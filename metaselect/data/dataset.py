@@ -12,11 +12,12 @@ import pandas as pd
 from metaselect import limits
 from metaselect.arrays import Ints
 from metaselect.data.columns.cells import Distinct, spell
+from metaselect.data.columns.numbers import meaning
 from metaselect.data.inference import Inference
 from metaselect.data.options import Options
 from metaselect.data.sheet import Sheet
 from metaselect.data.table import Table, row_ranks
-from metaselect.errors import InputError, counted, listing
+from metaselect.errors import InputError, counted, listing, suggestion
 
 MANY_CLASSES = 50
 
@@ -38,7 +39,11 @@ class Dataset:
     is_bagged: bool = False
     """Whether each group is one case with one label, and not merely rows to keep together."""
     name: str = "data"
+    family: str = ""
+    """Data sets that share rows or an origin have one family, and a study holds them out together."""
     target: str = "class"
+    positive: str | None = None
+    """The class that scores such as F1 are about, if the user named one."""
     group_column: str = "bag"
     notes: Sequence[str] = field(default_factory=tuple)
 
@@ -145,6 +150,26 @@ class Dataset:
     def counts(self) -> Ints:
         """The number of rows in each class."""
         return np.bincount(self.labels, minlength=len(self.classes))
+
+    @property
+    def positive_code(self) -> int:
+        """The class that scores such as F1 are about: the one that was named, or else the rarest."""
+        if self.positive in self.class_names:
+            return self.class_names.index(self.positive)
+        labels = self.labels
+        if self.is_bagged and self.groups is not None:
+            labels = labels[np.unique(self.groups, return_index=True)[1]]
+        return len(self.classes) - 1 - int(np.bincount(labels)[::-1].argmin())
+
+    def with_positive(self, positive: Any) -> "Dataset":
+        """A copy whose positive class is named. None leaves it as it is."""
+        if positive is None:
+            return self
+        # A spec's `true` must find a file's TRUE, and 1 its 1.0.
+        alike = [name for name in self.class_names if meaning(name) == meaning(spell(positive))]
+        if not alike:
+            raise InputError(f"There is no class {spell(positive)!r}. {suggestion(spell(positive), self.class_names)}")
+        return replace(self, positive=spell(positive) if spell(positive) in alike else alike[0])
 
     @property
     def case_count(self) -> int:

@@ -19,6 +19,19 @@ class Encoding:
     """Learns medians, scales and categories from one table and applies them to others.
 
     A categorical column becomes one 0/1 column for each of its 64 commonest values, a gap among them.
+
+    Parameters
+    ----------
+    table : Table
+        The training rows.
+    scale : 'standard', 'range' or 'none'
+
+    Attributes
+    ----------
+    names : list of str
+        The name of each column that it gives.
+    column_of : array
+        The table's column behind each.
     """
 
     def __init__(self, table: Table, scale: Scale = "standard") -> None:

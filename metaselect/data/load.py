@@ -7,7 +7,8 @@ from typing import Any
 
 from metaselect.data.dataset import Dataset
 from metaselect.data.options import Options
-from metaselect.data.reading import read_file, read_openml
+from metaselect.data.reading.files import read_file
+from metaselect.data.reading.openml import read_openml
 from metaselect.data.reading.roles import to_dataset, to_later_dataset
 from metaselect.data.schema import Schema
 from metaselect.data.sheet import Sheet

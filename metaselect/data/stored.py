@@ -11,7 +11,7 @@ import pandas as pd
 
 from metaselect.errors import InputError, describe, writing
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 # A spreadsheet runs a cell that starts like a formula. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])(?![+-]?[\d.]+$)")
@@ -61,6 +61,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         version = manifest["format"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is not a result folder: it has no readable {MANIFEST}.") from error
-    if version != FORMAT:
-        raise InputError(f"{folder} has format {version}, and this release reads format {FORMAT}. Upgrade metaselect.")
+    if version not in range(1, FORMAT + 1):
+        raise InputError(f"{folder} has format {version}, and this release reads up to {FORMAT}. Upgrade metaselect.")
     return manifest

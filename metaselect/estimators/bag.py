@@ -8,26 +8,42 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from metaselect import defaults
 from metaselect.arrays import Floats
 from metaselect.data.bags import Bags, bag_dataset
 from metaselect.data.table import Table
 from metaselect.errors import InputError
+from metaselect.evaluation.cases import Cases
+from metaselect.evaluation.validation import bag_support, offered
 from metaselect.geometry.threads import no_library_threads
-from metaselect.registry import build_classifier
 from metaselect.registry.bases import EncodedClassifier
 from metaselect.registry.choice import seeded
-from metaselect.studies.cases import Cases
-from metaselect.studies.transformation import rank_transformations
-from metaselect.studies.validation import bag_support, offered
-
-CANDIDATES = ("average", "centroid", "extreme_member", "min_max", "summary", "prototypes", "histogram", "fisher_vector")
+from metaselect.registry.lookup import build_classifier
+from metaselect.studies.transformation.study import rank_transformations
 
 
 class BagClassifier(ClassifierMixin, BaseEstimator):
     """Ranks transformations by complexity in `fit`, and averages one classifier over the `n_best` least complex.
 
-    `X` is a list with an array or a frame for each bag. `classifier` is a registered name or a scikit-learn
-    classifier; the default is an RBF SVM. After `fit`, `chosen_` names the transformations and `ranking_` tells why.
+    `X` is a list with an array or a frame for each bag.
+
+    Parameters
+    ----------
+    classifier : str or estimator, optional
+        A registered name or a scikit-learn classifier. The default is an RBF SVM.
+    transformations : list, optional
+        The candidates. The default is eight that give one row for each bag.
+    n_best : int
+    order_by : str
+        The measure that ranks them.
+    random_state : int
+
+    Attributes
+    ----------
+    chosen_ : list of str
+        The transformations that vote.
+    ranking_ : DataFrame
+        Every candidate's complexity.
     """
 
     def __init__(
@@ -35,7 +51,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         classifier: Any = None,
         transformations: Sequence[Any] | None = None,
         n_best: int = 5,
-        order_by: str = "metaselect:N1",
+        order_by: str = defaults.ORDER_BY,
         random_state: int | None = 0,
     ) -> None:
         self.classifier = classifier
@@ -49,7 +65,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         if self.n_best < 1:
             raise InputError("n_best must be at least 1.")
         dataset, seed = bag_dataset(Bags.of(X), y), self.random_state or 0
-        candidates = self.transformations or [f"metaselect:{name}" for name in CANDIDATES]
+        candidates = self.transformations or defaults.BAG_TRANSFORMATIONS
         ranking = rank_transformations(
             dataset,
             transformations=candidates,
@@ -74,7 +90,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         if hasattr(self.classifier, "fit"):
             model = seeded(clone(self.classifier), seed)
             return model if isinstance(model, EncodedClassifier) else EncodedClassifier(model)
-        return build_classifier(self.classifier or "metaselect:svm_tight", seed=seed)
+        return build_classifier(self.classifier or defaults.BAG_CLASSIFIER, seed=seed)
 
     def _support(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -82,7 +98,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator):
         with no_library_threads():
             for fitted, model, schema in self._voters:
                 table, owner = fitted.apply(bags)
-                votes.append(bag_support(model, Table.of(table, like=schema), owner))
+                votes.append(bag_support(model, Table.of(table, like=schema), owner, np.arange(len(self.classes_))))
         return np.mean(votes, axis=0)
 
     def decision_function(self, X: Any) -> Floats:

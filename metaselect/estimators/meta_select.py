@@ -1,30 +1,36 @@
 """The recommended classifier as an estimator."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metaselect.arrays import Floats
-from metaselect.data import splitting
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import Expansion
+from metaselect.data.sampling import sample
 from metaselect.data.sheet import is_frame
 from metaselect.data.table import Table
-from metaselect.estimators.probabilities import fit_sharpness
-from metaselect.studies.recommendation import MOST_ROWS, Aim, recommend
-from metaselect.studies.validation import Validation, class_scores, offered
+from metaselect.evaluation import folds
+from metaselect.evaluation.calibration import fit_sharpness
+from metaselect.evaluation.validation import Validation, class_support, offered
+from metaselect.quiet import quiet
+from metaselect.studies.recommendation.study import MOST_ROWS, Aim, recommend
 
 
 class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
-    """Runs `recommend` in `fit`, then trains the winner on all rows. The parameters are those of `recommend`.
+    """Runs `recommend` in `fit`, then trains the winner on all rows.
+
+    Parameters
+    ----------
+    budget, aim, knowledge, meta_learner
+        As for `recommend`.
+    random_state : int
 
     After `fit`, `best_` names the winner, `estimator_` is it, and `recommendation_` tells why.
     """
@@ -54,9 +60,9 @@ class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
         self.recommendation_ = recommend(dataset, budget=self.budget, seed=seed, **options)
         self.best_, self.classes_ = self.recommendation_.best, pd.Index(dataset.classes).to_numpy()
         self.schema_, self.expansion_ = dataset.table.schema, Expansion()
-        units = splitting.units(dataset) if self.schema_.fields else None
+        units = folds.units(dataset) if self.schema_.fields else None
         table = self.expansion_.fit_transform(dataset.table, dataset.labels, units)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Its limit is part of the recipe.
+        with quiet():  # A limit on the iterations is part of a classifier's settings.
             self.estimator_ = self._trained(table, dataset.labels)
             self._sharpness = None if hasattr(self.estimator_, "predict_proba") else self._calibrate(dataset, seed)
         return self
@@ -67,12 +73,12 @@ class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
         return model
 
     def _calibrate(self, dataset: Dataset, seed: int) -> float:
-        validation = Validation(splitting.sample(dataset, MOST_ROWS, seed), 3, seed)
+        validation = Validation(sample(dataset, MOST_ROWS, seed), 3, seed)
         train, labels, test, _ = validation.split(0)
         truth, known = validation.cases.labels[validation.fold == 0], np.unique(labels)
         if len(known) < 2 or not (testable := np.isin(truth, known)).any():
             return 1.0
-        scores = class_scores(self._trained(train, labels), test.take(testable))
+        scores = class_support(self._trained(train, labels), test.take(testable), labels)
         return fit_sharpness(scores, np.searchsorted(known, truth[testable]))
 
     def _checked(self, X: Any, reset: bool) -> Any:
@@ -87,7 +93,7 @@ class MetaSelectClassifier(ClassifierMixin, BaseEstimator):
         """The winner's probabilities, or its decision values calibrated on held-out rows."""
         check_is_fitted(self)
         table = Table.of(self._checked(X, reset=False), like=self.schema_)
-        scores = class_scores(self.estimator_, self.expansion_.transform(table))
+        scores = class_support(self.estimator_, self.expansion_.transform(table), np.arange(len(self.classes_)))
         return scores if self._sharpness is None else softmax(self._sharpness * scores, axis=1)
 
     def predict(self, X: Any) -> Any:

@@ -7,20 +7,34 @@ import multiprocessing
 import os
 import signal
 import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import cloudpickle
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from metaselect.errors import describe
-from metaselect.execution.task import Outcome, perform
+from metaselect.execution.task import Failed, Task, perform
 from metaselect.geometry.problem import Problem
 
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 IDLE_SECONDS = 600
+
+
+class Job(NamedTuple):
+    """A task on its way to a worker. Its choices are pickled together, so that they still share their functions."""
+
+    pickled: bytes
+    size: int
+    time_limit: float | None
+
+    @classmethod
+    def of(cls, task: Task[Any], choices: Sequence[Any], time_limit: float | None) -> "Job":
+        pickled = cloudpickle.dumps((partial(task.work, task.data(), **task.settings), choices))
+        return cls(pickled, len(choices), time_limit if task.work.has_time_limit else None)
 
 
 class Sandboxes:
@@ -28,36 +42,36 @@ class Sandboxes:
 
     def __init__(self, kernel_threads: int) -> None:
         # One BLAS and OpenMP thread everywhere, so that the number of jobs cannot change the rounding.
-        self._env = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        self._env = dict.fromkeys(THREAD_VARIABLES, "1")
         self._env["NUMBA_NUM_THREADS"] = str(kernel_threads)
         self._pools: list[ProcessPoolExecutor] = []
         self._idle: list[ProcessPoolExecutor] = []
         self._lock, self._closed = threading.Lock(), False
+        # Nothing is ever sent. The pipe closes when this process ends, however it ends and on any system.
+        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
 
     def warm_up(self) -> None:
         """Let one worker import the kernels while the caller is busy with something else."""
         pool = self._take()
-        pool.submit(_import, cloudpickle.dumps(Problem), [])
+        pool.submit(_import, cloudpickle.dumps(Problem))
         self._idle.append(pool)
 
-    def run(self, job: bytes, choices: Sequence[bytes], time_limit: float | None) -> list[Outcome]:
-        """Perform a pickled (work, data, settings) for each pickled choice."""
-        if time_limit is None:
-            try:
-                return self._submit(job, choices, None)
-            except BrokenProcessPool:
-                pass  # Go through the choices again singly, to find the culprit if there is one.
-        return [self._run_alone(job, choice, time_limit) for choice in choices]
+    def run(self, job: Job) -> list[Any]:
+        """The record of each of a job's choices."""
+        if job.time_limit is None:
+            with suppress(BrokenProcessPool):  # Then the choices are tried singly, to find the culprit.
+                return self._submit(job, slice(None))
+        return [self._run_alone(job, slot) for slot in range(job.size)]
 
-    def _run_alone(self, job: bytes, choice: bytes, time_limit: float | None) -> Outcome:
-        for _ in range(2):
+    def _run_alone(self, job: Job, slot: int) -> Any:
+        for _ in range(2):  # A worker may also have been killed from outside.
             try:
-                return self._submit(job, [choice], time_limit)[0]
+                return self._submit(job, slice(slot, slot + 1))[0]
             except TimeoutError:
-                return Outcome(failure=f"stopped at the time limit of {time_limit:g} s")
+                return Failed(f"stopped at the time limit of {job.time_limit:g} s")
             except BrokenProcessPool:
                 continue
-        return Outcome(failure="its worker process died, by a crash or for lack of memory")
+        return Failed("its worker process died, by a crash or for lack of memory")
 
     def _take(self) -> ProcessPoolExecutor:
         """An idle worker, or else a new one."""
@@ -68,24 +82,24 @@ class Sandboxes:
                 return self._idle.pop()
             multiprocessing.current_process().daemon = False  # A Dask worker is a daemon, which may have no child.
             pool = ProcessPoolExecutor(
-                1, timeout=IDLE_SECONDS, initializer=_prepare, initargs=(os.getpid(),), env=self._env
+                1, timeout=IDLE_SECONDS, initializer=_prepare, initargs=(self._lifeline,), env=self._env
             )
             self._pools.append(pool)
             return pool
 
-    def _submit(self, job: bytes, choices: Sequence[bytes], time_limit: float | None) -> list[Outcome]:
+    def _submit(self, job: Job, slots: slice) -> list[Any]:
         pool = self._take()
         try:
-            if time_limit is not None:
-                pool.submit(_import, job, choices).result()  # Starting up is not the fit's time.
-            outcomes = pool.submit(_perform, job, choices).result(time_limit)
+            if job.time_limit is not None:
+                pool.submit(_import, job.pickled).result()  # Starting up is not the fit's time.
+            records = pool.submit(_perform, job, slots).result(job.time_limit)
         except (TimeoutError, BrokenProcessPool):
             with self._lock:
                 self._pools.remove(pool)
             pool.shutdown(kill_workers=True)
             raise
         self._idle.append(pool)
-        return outcomes
+        return records
 
     def close(self) -> None:
         with self._lock:
@@ -94,10 +108,10 @@ class Sandboxes:
             pool.shutdown(kill_workers=True)
 
 
-def _prepare(parent: int) -> None:
+def _prepare(lifeline: Any) -> None:
     def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
@@ -105,16 +119,14 @@ def _prepare(parent: int) -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def _import(job: bytes, choices: Sequence[bytes]) -> None:
-    with suppress(Exception):  # `_perform` reports it
-        for pickled in (job, *choices):
-            cloudpickle.loads(pickled)
+def _import(pickled: bytes) -> None:
+    with suppress(Exception):  # `_perform` reports it.
+        cloudpickle.loads(pickled)
 
 
-def _perform(job: bytes, choices: Sequence[bytes]) -> list[Outcome]:
+def _perform(job: Job, slots: slice) -> list[Any]:
     try:
-        work, data, settings = cloudpickle.loads(job)
-        loaded: list[Any] = [cloudpickle.loads(choice) for choice in choices]
+        prepare, choices = cloudpickle.loads(job.pickled)
     except Exception as error:
-        return [Outcome(failure=f"a worker could not load it ({describe(error)})")] * len(choices)
-    return perform(work, data, settings, loaded)
+        return [Failed(f"a worker could not load it ({describe(error)})")] * len(range(job.size)[slots])
+    return list(perform(prepare, choices[slots]))

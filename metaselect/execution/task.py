@@ -1,46 +1,68 @@
 """A unit of work: some components, each applied to the same data."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Generic, TypeVar
 
 from metaselect.errors import describe
-from metaselect.registry.choice import Choice
-
-Work = Callable[..., Callable[[Choice[Any]], Any]]
+from metaselect.quiet import quiet
 
 
-class Outcome(NamedTuple):
-    """A value that JSON can hold, or the reason why there is none."""
+class Record:
+    """The base of what a task gives: a dataclass of plain values, arrays and other records, which a cache can keep."""
 
-    value: Any = None
-    failure: str | None = None
+    types: ClassVar[dict[str, type["Record"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Record.types[cls.__name__] = cls
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Work(Generic[R]):
+    """Built once from a task's data and settings, and then called with each of its choices."""
+
+    kind: ClassVar[str]
+    """What a run calls the results when it counts them."""
+    has_time_limit: ClassVar[bool] = False
+
+    def __init__(self, data: Any, **settings: Any) -> None:
+        raise NotImplementedError
+
+    def __call__(self, choice: Any) -> R:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Task:
-    """`work(data(), **settings)` prepares what the choices share, and is then called with each of them."""
-
-    work: Work
+class Task(Generic[R]):
+    work: type[Work[R]]
     data: Callable[[], Any]
     """Called only if something is left to compute."""
     digest: str
     """Identifies the content of the data."""
-    choices: Sequence[Choice[Any]]
+    choices: Sequence[Any]
     settings: Mapping[str, Any] = field(default_factory=dict)
-    fits_classifiers: bool = False
-    """Whether the time limit applies."""
 
 
-def perform(work: Work, data: Any, settings: Mapping[str, Any], choices: Sequence[Choice[Any]]) -> list[Outcome]:
-    """A component that raises costs its own outcome alone."""
-    outcomes, apply = [], None
-    with warnings.catch_warnings(action="ignore"):  # Thousands of fits would each warn about convergence.
-        for choice in choices:
-            try:
-                apply = apply or work(data, **settings)
-                outcomes.append(Outcome(apply(choice)))
-            except (Exception, SystemExit) as error:
-                outcomes.append(Outcome(failure=describe(error)))
-    return outcomes
+@dataclass(frozen=True)
+class Failed:
+    """Stands in place of a record that could not be computed."""
+
+    reason: str
+
+
+def perform(prepare: Callable[[], Work[R]], choices: Sequence[Any], raises: bool = False) -> Iterator[R | Failed]:
+    """Apply each choice. Unless `raises` is set, a component that raises costs its own record alone."""
+    work = None
+    for choice in choices:
+        outcome: R | Failed
+        try:
+            with quiet():
+                work = work or prepare()
+                outcome = work(choice)
+        except (Exception, SystemExit) as error:
+            if raises:
+                raise
+            outcome = Failed(describe(error))
+        yield outcome

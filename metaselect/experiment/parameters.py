@@ -1,13 +1,13 @@
 """Finding out before a run whether a component takes the parameters that a spec gives it."""
 
 import inspect
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metaselect.errors import InputError, describe
+from metaselect.quiet import quiet
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure, MetaLearner, Transformation
 
@@ -30,7 +30,7 @@ def check_params(choice: Choice[Any]) -> None:
 def _try_fit(estimator: Any, is_meta_learner: bool) -> None:
     X = pd.DataFrame(np.random.default_rng(0).random((40, 3)), columns=list("abc"))
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quiet():
             estimator.fit(X, X if is_meta_learner else np.arange(40) % 2)
     except ValueError as error:
         # Any other complaint may be about this toy table.

@@ -3,9 +3,8 @@
 import platform
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ from metaselect import __version__, report
 from metaselect.data import stored
 from metaselect.data.dataset import Dataset
 from metaselect.errors import writing
-from metaselect.execution.fingerprint import LIBRARIES
-from metaselect.registry.choice import Choice
-from metaselect.studies.result import Failure, Result, plain
+from metaselect.evaluation.problems import Failure
+from metaselect.execution.libraries import Libraries
+from metaselect.studies.result import Result, plain
 
 
 def new_folder(output: Path, name: str) -> Path:
@@ -26,10 +25,8 @@ def new_folder(output: Path, name: str) -> Path:
     return output / "results" / f"{stem}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def versions(choices: Sequence[Choice[Any]] = ()) -> dict[str, str]:
-    plugins = {choice.owner.package: choice.owner.version for choice in choices if choice.owner.version}
-    libraries = {name: version(name) for name in LIBRARIES}
-    return {"metaselect": __version__, "python": platform.python_version(), **libraries, **plugins}
+def versions(libraries: Mapping[str, str]) -> dict[str, str]:
+    return {"metaselect": __version__, "python": platform.python_version(), **libraries}
 
 
 def write(result: Result, folder: Path, facts: Mapping[str, Any], spec: str | None = None) -> None:
@@ -50,5 +47,6 @@ def write_single(result: Result, output: Path, study: str, dataset: Dataset, opt
     """Store the result of a command on one data set."""
     params = {"dataset": dataset.name, **{key: value for key, value in options.items() if value is not None}}
     folder, digests = new_folder(output, dataset.name), {dataset.name: dataset.in_canonical_order().digest}
-    write(result, folder, {"name": study, "study": study, "params": params, "versions": versions(), "digests": digests})
+    used = versions(Libraries().core)
+    write(result, folder, {"name": study, "study": study, "params": params, "versions": used, "digests": digests})
     return folder

@@ -1,8 +1,15 @@
-"""The keys of a spec. `metaselect schema` prints them as JSON Schema."""
+"""The keys of a spec. Those of the studies come from their settings. `metaselect schema` prints all as JSON Schema."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from dataclasses import Field as DataclassField
+from dataclasses import fields
+from typing import Annotated, Any, Literal, Self, get_type_hints
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+
+from metaselect.studies import STUDIES, study_module
+
+MOST_REPEATS, MOST_SEED = 1000, 2**31 - 1
 
 
 class _Strict(BaseModel):
@@ -58,7 +65,7 @@ class DatasetSpec(_Strict):
     bag: Column | None = None
     """The column that names each row's bag."""
     positive: str | bool | None = None
-    """A bag has this class if any of its rows does."""
+    """The positive class. A bag has it if any of its rows does."""
     ignore: Columns = []
     """Columns to leave out."""
     keep: Columns = []
@@ -111,10 +118,10 @@ Components = Annotated[
 ]
 
 
-class Spec(_Strict):
+class _CommonKeys(_Strict):
     """A metaselect experiment."""
 
-    study: Literal["classifier_selection", "transformation_selection", "profile"]
+    study: Literal[tuple(STUDIES)]  # type: ignore[valid-type]
     datasets: Annotated[
         list[DatasetSpec],
         Field(min_length=1),
@@ -122,30 +129,38 @@ class Spec(_Strict):
     ]
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     """The MLflow experiment. Default: the spec's file name."""
-    seed: Whole = Field(0, ge=0, lt=2**31)
-    repeats: Whole = Field(1, ge=1, le=1000)
-    """How many seeds to run, counting up from `seed`."""
-    transformations: Components = []
-    """Empty means the data as they are, or in transformation_selection the proposed candidates."""
-    decompose: Literal["pairs", "one_vs_rest", "none"] | None = None
-    """How to split many classes. Default: pairs in classifier_selection, else none."""
-    sample_rows: list[Annotated[Whole, Field(ge=10)]] = []
-    """Make a problem of each of these sizes from every larger table."""
-    measures: Components = []
-    order_by: str | None = None
-    """The measure that orders transformations. Default: N1."""
-    metric: Literal["euclidean", "gower"] = "euclidean"
-    max_rows: Annotated[Whole, Field(ge=100)] | None = 100_000
-    """Larger tables are measured on samples. null means never."""
-    duplicates_as_groups: bool = False
-    """Do not let identical rows be each other's neighbours."""
-    classifiers: Components = []
-    folds: Whole = Field(10, ge=2)
-    """Folds for the classifiers."""
     time_limit: Annotated[float, Field(gt=0, le=1e6)] | None = None
     """Seconds that one classifier may take over all folds of one problem."""
-    meta_learners: Components = []
-    meta_folds: Whole = Field(10, ge=2)
-    """Folds for the meta-learners."""
-    plane: list[str] = Field([], min_length=2, max_length=2)
-    """Two measures in which to draw domains of competence. Default: the two that matter most."""
+
+
+def setting_fields(study: str) -> dict[str, DataclassField[Any]]:
+    """The settings of a study that a spec may give."""
+    return {each.name: each for each in fields(study_module(study).Settings) if each.metadata}
+
+
+def _key(setting: DataclassField[Any], annotation: Any) -> tuple[Any, Any]:
+    """A setting as a pydantic field. Its default is only shown: a key that is not given is not passed on."""
+    facts = setting.metadata
+    if "kind" in facts:
+        annotation = (str | None) if facts.get("is_single") else Components
+    elif annotation in (int, int | None, Sequence[int]):
+        most = {"repeats": MOST_REPEATS, "seed": MOST_SEED}.get(setting.name)
+        whole = Annotated[Whole, Field(ge=facts["least"], le=most)]
+        annotation = {int: whole, int | None: whole | None, Sequence[int]: list[whole]}[annotation]
+    elif annotation == Sequence[str]:
+        annotation = list[str]
+    elif annotation is Any:
+        annotation = str | None
+    default = [] if isinstance(setting.default, tuple) or annotation is Components else setting.default
+    return annotation, Field(default, description=facts["description"])
+
+
+def _study_keys() -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for study in STUDIES:
+        annotations = get_type_hints(study_module(study).Settings)
+        keys = {name: _key(each, annotations[name]) for name, each in setting_fields(study).items()} | keys
+    return keys
+
+
+Spec: Any = create_model("Spec", __base__=_CommonKeys, __doc__=_CommonKeys.__doc__, **_study_keys())

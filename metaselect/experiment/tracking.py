@@ -6,14 +6,18 @@ import re
 import tempfile
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from metaselect.data import stored
 from metaselect.errors import InputError, describe, writing
+from metaselect.experiment import store
+
+T = TypeVar("T")
 
 DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -38,40 +42,51 @@ class Tracker:
         import mlflow
 
         logging.getLogger("mlflow").setLevel(logging.ERROR)
-        self._output, self._mlflow, self._lost = output.resolve(), mlflow, False
-        self.is_local = not os.environ.get("MLFLOW_TRACKING_URI")
-        self.uri = _sqlite(self._output / "mlflow.db") if self.is_local else os.environ["MLFLOW_TRACKING_URI"]
-        with self._explaining("Start it, correct or unset MLFLOW_TRACKING_URI, or run with --no-track."):
-            if self.is_local and not (self._output / "mlflow.db").exists():
-                self._create_database()
-            self._client = mlflow.MlflowClient(self.uri)
-            self._client.search_experiments(max_results=1)
+        self._output, self._mlflow = output.resolve(), mlflow
+        self.is_local, database = not os.environ.get("MLFLOW_TRACKING_URI"), self._output / "mlflow.db"
+        self.uri = store.local_uri(database) if self.is_local else os.environ["MLFLOW_TRACKING_URI"]
+        remedy = "Name another --output" if self.is_local else "Start it, or correct or unset MLFLOW_TRACKING_URI"
+        self._attempt(lambda: self._connect(database), f"{remedy}, or run with --no-track.")
 
-    def _create_database(self) -> None:
-        """Built under a private name and then linked, since processes that create one together can ruin it."""
+    def _connect(self, database: Path) -> None:
+        if self.is_local and not database.exists():
+            self._create_database(database)
+        self._client = self._mlflow.MlflowClient(self.uri)
+        self._client.search_experiments(max_results=1)
+        if self.is_local:
+            store.follow_move(database, self._output / "artifacts")
+
+    def _create_database(self, database: Path) -> None:
+        """It is built under a private name, since processes that create one together can ruin it."""
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
         with writing(self._output):
             self._output.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._output, ignore_cleanup_errors=True) as scratch:
-                from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+                draft = Path(scratch) / database.name
+                SqlAlchemyStore(store.local_uri(draft), (self._output / "artifacts").as_uri()).engine.dispose()
+                store.publish(draft, database)
 
-                draft = Path(scratch) / "mlflow.db"
-                SqlAlchemyStore(_sqlite(draft), (self._output / "artifacts").as_uri()).engine.dispose()
-                with suppress(FileExistsError):
-                    os.link(draft, self._output / "mlflow.db")
-
-    @contextmanager
-    def _explaining(self, remedy: str) -> Iterator[None]:
+    def _attempt(self, action: Callable[[], T], remedy: str) -> T:
+        """Turn whatever the store behind MLflow raises into one message."""
         try:
-            yield
+            return action()
         except InputError:
             raise
-        except Exception as error:  # MLflow passes on the errors of whatever store lies behind it.
-            self._lost = True
-            cause = describe(error)
-            cause = "it does not answer" if re.search(r"Connection|timed? ?out", cause) else cause[:400]
-            raise InputError(
-                _without_password(f"Cannot use the MLflow store at {self.uri}: {cause}. {remedy}")
-            ) from error
+        except Exception as error:
+            explanation = self._explanation(describe(error), remedy)
+        # Raised out here, so that it has no chained exception, whose text could hold a password.
+        raise InputError(f"Cannot use the MLflow store at {store.public_part(self.uri)}: {explanation}")
+
+    def _explanation(self, cause: str, remedy: str) -> str:
+        if re.search(r"disk is full|No space left|disk I/O error", cause):
+            return f"the disk is full or failing. Make room first. {remedy}"
+        if "database schema" in cause:
+            upgrade = f"mlflow db upgrade '{self.uri if self.is_local else store.public_part(self.uri)}'"
+            return f"another MLflow wrote it. If that was newer, upgrade MLflow; else back it up and run: {upgrade}"
+        if re.search(r"Connection|timed? ?out", cause):
+            return f"it does not answer. {remedy}"
+        return f"{store.without_secrets(cause.partition('[SQL')[0], self.uri)[:400].rstrip('. ')}. {remedy}"
 
     def _experiment(self, name: str) -> str:
         """The experiment's id. A deleted one keeps its name, so the next free name is used."""
@@ -92,54 +107,62 @@ class Tracker:
 
     @contextmanager
     def running(self, name: str, folder: Path) -> Iterator[str]:
-        """Open the main run of a result, and mark it as killed or failed if the work inside does not finish."""
-        with self._explaining("Check the store, or run with --no-track."):
-            run = self._client.create_run(
-                self._experiment(name), run_name=folder.name, tags={RESULT_TAG: quote(folder.name, safe="")}
-            )
+        """Open the main run of a result. Whatever of that result is not finished at the end is marked so."""
+        status, remedy = "FAILED", "Check the store, or run with --no-track."
+        experiment = self._attempt(lambda: self._experiment(name), remedy)
         try:
-            yield run.info.run_id
-        except BaseException as error:
-            if not self._lost:
-                with suppress(Exception):
-                    self._client.set_terminated(
-                        run.info.run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
-                    )
+            start = partial(self._client.create_run, experiment, run_name=folder.name, tags=_tags(folder))
+            yield self._attempt(start, remedy).info.run_id
+        except KeyboardInterrupt:
+            status = "KILLED"
             raise
+        finally:
+            # A request that was sent again after a slow reply may have made a run twice.
+            with suppress(Exception):
+                for run in self._runs_of(experiment, folder, "and attributes.status = 'RUNNING'"):
+                    self._client.set_terminated(run.info.run_id, status)
+
+    def _runs_of(self, experiment: str, folder: Path, condition: str = "") -> list[Any]:
+        query = f"tags.`{RESULT_TAG}` = '{_tags(folder)[RESULT_TAG]}' {condition}"
+        return self._client.search_runs([experiment], query.strip())
 
     def log_later(self, folder: Path) -> str:
         """Log a stored result, in place of any unfinished attempt. One that is logged already is left alone."""
         name = stored.read_manifest(folder).get("name", folder.name)
-        with self._explaining("Try again when it is back."):
-            runs = self._client.search_runs(
-                [self._experiment(name)], f"tags.`{RESULT_TAG}` = '{quote(folder.name, safe='')}'"
-            )
+
+        def finished_run() -> str | None:
+            runs = self._runs_of(self._experiment(name), folder)
             for run in runs:
                 if run.info.status == "FINISHED" and "mlflow.parentRunId" not in run.data.tags:
                     return run.info.run_id
             for run in runs:
                 self._client.delete_run(run.info.run_id)
-        with self.running(name, folder) as run_id:
-            self.log(folder, run_id)
+            return None
+
+        if (run_id := self._attempt(finished_run, "Try again when it is back.")) is None:
+            with self.running(name, folder) as run_id:
+                self.log(folder, run_id)
         return run_id
 
     def log(self, folder: Path, run_id: Any) -> None:
         """The main run gets the folder as artifacts and has a child run for each entry."""
-        manifest, client = stored.read_manifest(folder), self._client
-        entries = manifest.get("entries", [])
-        with self._explaining(f"The results are safe. Log them later with: metaselect log {folder}"):
-            experiment = client.get_run(run_id).info.experiment_id
-            tags = {f"version.{name}": value for name, value in manifest.get("versions", {}).items()}
-            tags |= {f"digest.{name}": value for name, value in list(manifest.get("digests", {}).items())[:50]}
-            metrics = {"failures": len(manifest.get("failures", []))} | manifest.get("metrics", {})
-            self._log_batch(run_id, {"study": manifest["study"], **manifest.get("params", {})}, metrics, tags)
-            client.log_artifacts(run_id, str(folder))
-            for entry in entries:
-                links = {"mlflow.parentRunId": run_id, RESULT_TAG: quote(folder.name, safe="")}
-                child = client.create_run(experiment, run_name=entry["name"][:250], tags=links).info.run_id
-                self._log_batch(child, entry["params"], entry["metrics"], {})
-                client.set_terminated(child)
-            client.set_terminated(run_id)
+        remedy = f"The results are safe. Log them later with: metaselect log {folder}"
+        self._attempt(partial(self._log, folder, stored.read_manifest(folder), run_id), remedy)
+
+    def _log(self, folder: Path, manifest: Mapping[str, Any], run_id: str) -> None:
+        client = self._client
+        experiment = client.get_run(run_id).info.experiment_id
+        tags = {f"version.{name}": value for name, value in manifest.get("versions", {}).items()}
+        tags |= {f"digest.{name}": value for name, value in list(manifest.get("digests", {}).items())[:50]}
+        metrics = {"failures": len(manifest.get("failures", []))} | manifest.get("metrics", {})
+        self._log_batch(run_id, {"study": manifest["study"], **manifest.get("params", {})}, metrics, tags)
+        client.log_artifacts(run_id, str(folder))
+        for entry in manifest.get("entries", []):
+            links = {"mlflow.parentRunId": run_id, **_tags(folder)}
+            child = client.create_run(experiment, run_name=entry["name"][:250], tags=links).info.run_id
+            self._log_batch(child, entry["params"], entry["metrics"], {})
+            client.set_terminated(child)
+        client.set_terminated(run_id)
 
     def _log_batch(
         self, run_id: str, params: Mapping[str, Any], metrics: Mapping[str, Any], tags: Mapping[str, str]
@@ -156,19 +179,18 @@ class Tracker:
 
     def link(self, address: str) -> str:
         """The page that lists the latest experiment's runs. Without `workflowType` the UI shows none."""
-        with self._explaining("Check the store."):
+
+        def latest_runs() -> list[Any]:
             found = self._client.search_experiments(order_by=["creation_time DESC"])
-            runs = self._client.search_runs([each.experiment_id for each in found], max_results=1)
+            return self._client.search_runs([each.experiment_id for each in found], max_results=1)
+
+        runs = self._attempt(latest_runs, "Check the store.")
         experiment = runs[0].info.experiment_id if runs else "0"
-        return _without_password(f"{address.rstrip('/')}/#/experiments/{experiment}/runs?workflowType=machine_learning")
+        return f"{store.public_part(address).rstrip('/')}/#/experiments/{experiment}/runs?workflowType=machine_learning"
 
 
-def _sqlite(path: Path) -> str:
-    return f"sqlite:///{quote(path.as_posix(), safe='/:')}"
-
-
-def _without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+def _tags(folder: Path) -> dict[str, str]:
+    return {RESULT_TAG: quote(folder.name, safe="")}
 
 
 def _legal(items: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:

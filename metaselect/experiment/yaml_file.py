@@ -1,14 +1,15 @@
 """YAML without its surprises, and with line numbers."""
 
+import os
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from metaselect import limits
-from metaselect.data.reading import decode
+from metaselect.data.reading.files import decode
 from metaselect.errors import InputError
 
 _SCALARS = {
@@ -18,7 +19,19 @@ _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "merge": r"<<",
 }
-_TEXT_KEYS = {"name", "label", "family", "families", "datasets", "path", "aslib", "sheet", "missing", "encoding"}
+_TEXT_KEYS = {
+    "name",
+    "label",
+    "family",
+    "families",
+    "datasets",
+    "path",
+    "aslib",
+    "sheet",
+    "missing",
+    "encoding",
+    "knowledge",
+}
 _COLUMN_KEYS = {"target", "group", "bag", "ignore", "keep", "categorical", "text"}
 # Text copied from a web page has no-break spaces where YAML needs plain ones.
 _PASTED_SPACES = re.compile(r"(?m)(?:^|[-:,])[ \xa0]+")
@@ -48,12 +61,28 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes the texts that `_Loader` would read as something else, and writes paths and NumPy's numbers plainly."""
+
+    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+
+    def represent_data(self, data: Any) -> yaml.Node:
+        plain = os.fspath(data) if isinstance(data, os.PathLike) else data.tolist() if hasattr(data, "tolist") else data
+        return super().represent_data(plain)
+
+
 class YamlFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """A spec's text and content. A mapping is written as YAML first, so that it is checked and stored like a file."""
+
+    def __init__(self, spec: Path | Mapping[str, Any]) -> None:
+        self.path = path = spec if isinstance(spec, Path) else Path("the spec")
+        self.folder = path.parent
         try:
-            limits.SPEC_BYTES.check(path.stat().st_size, "The spec")
-            self.text = decode(path.read_bytes())
+            if isinstance(spec, Path):
+                limits.SPEC_BYTES.check(spec.stat().st_size, "The spec")
+                self.text = decode(spec.read_bytes())
+            else:
+                self.text = yaml.dump(dict(spec), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
             loader = _Loader(_PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), self.text))
             self._root = loader.get_single_node()
             if not isinstance(self._root, yaml.MappingNode):
@@ -85,7 +114,7 @@ class YamlFile:
                 node = node.value[key]
                 line = node.start_mark.line
         name = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
-        return f"{self.path}, line {line + 1}, {name}"
+        return f"{self.path}, line {line + 1}, {name}" if keys else str(self.path)
 
 
 def _keep_as_typed(node: yaml.Node, key: str = "") -> None:

@@ -1,7 +1,5 @@
 """The graph that joins close rows of one class, kept as one bit per pair."""
 
-from functools import cached_property
-
 import numpy as np
 
 from metaselect.arrays import Bits, Floats, Ints
@@ -12,6 +10,7 @@ from metaselect.geometry.kernels.lanczos import top_projection
 from metaselect.geometry.kernels.scanning import mark_within
 from metaselect.geometry.kernels.screening import BATCH, Screen, new_screen, screen_rows
 from metaselect.geometry.neighbours import pass_work
+from metaselect.geometry.sharing import read_only, shared_property
 from metaselect.geometry.threads import over_spans, thread_map
 
 EPSILON = 0.15
@@ -24,14 +23,14 @@ class Graph:
     def __init__(self, space: Space, is_sample: bool) -> None:
         self.is_sample = is_sample
         self._classes = [_join_class(space, label, keep=True) for label in range(len(space.bounds) - 1)]
-        self.degrees: Ints = np.concatenate([degrees for _, degrees in self._classes])
+        self.degrees: Ints = read_only(np.concatenate([degrees for _, degrees in self._classes]))
 
-    @cached_property
+    @shared_property
     def triangles(self) -> Ints:
         """The number of edges among each row's neighbours."""
         return np.concatenate([_class_triangles(bits, degrees) for bits, degrees in self._classes])
 
-    @cached_property
+    @shared_property
     def hub_scores(self) -> Floats:
         """The all-ones vector projected on the top eigenspace of the squared adjacency matrix, at most 1."""
         if not self.degrees.any():

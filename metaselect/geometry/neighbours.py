@@ -128,7 +128,7 @@ def keep_enemies(space: Space, screen: Screen, listed: int, label: int, distance
     return kept
 
 
-class Blend(NamedTuple):
+class Interpolation(NamedTuple):
     """One point per row, between two rows of its class: weight * first + (1 - weight) * second."""
 
     first: Ints
@@ -136,37 +136,41 @@ class Blend(NamedTuple):
     weight: Floats
 
 
-def blend_errors(space: Space, blend: Blend) -> Floats:
-    """For each blended point, the share of other classes among its tied nearest rows."""
+def interpolation_errors(space: Space, interpolation: Interpolation) -> Floats:
+    """For each interpolated point, the share of other classes among its tied nearest rows."""
     count, work = len(space.rows), pass_work(space, len(space.rows))
-    parts = over_spans(lambda *span: _classify_blend(space, new_screen(space), blend, *span), count, work)
+    parts = over_spans(lambda *span: _classify_points(space, new_screen(space), interpolation, *span), count, work)
     return np.concatenate(parts)
 
 
 @kernel
-def _classify_blend(space: Space, screen: Screen, blend: Blend, start: int, stop: int) -> Floats:
+def _classify_points(space: Space, screen: Screen, interpolation: Interpolation, start: int, stop: int) -> Floats:
     shares = np.empty(stop - start)
     for first in range(start, stop, BATCH):
         size = min(BATCH, stop - first)
-        _screen_blend(space, screen, blend, first, size)
+        _screen_interpolated(space, screen, interpolation, first, size)
         for k in range(size):
-            listed, label = shortlist_nearest(space, screen, k, 1), space.labels[blend.first[first + k]]
+            listed, label = shortlist_nearest(space, screen, k, 1), space.labels[interpolation.first[first + k]]
             shares[first + k - start] = _friend_and_enemy(space, screen, listed, label)[2]
     return shares
 
 
 @subroutine
-def _screen_blend(space: Space, screen: Screen, blend: Blend, first: int, size: int) -> None:
+def _screen_interpolated(space: Space, screen: Screen, interpolation: Interpolation, first: int, size: int) -> None:
     count, width = space.rows.shape
     for k in range(size):
-        a, b, u = space.rows[blend.first[first + k]], space.rows[blend.second[first + k]], blend.weight[first + k]
+        a, b, u = (
+            space.rows[interpolation.first[first + k]],
+            space.rows[interpolation.second[first + k]],
+            interpolation.weight[first + k],
+        )
         for j in range(width):
             # Categories cannot be mixed: a point takes those of its nearer end.
             screen.points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
     screen_points(space, screen, size, 0, count)
     if len(space.groups):
         for k in range(size):
-            rough, i, j = screen.rough[k], blend.first[first + k], blend.second[first + k]
+            rough, i, j = screen.rough[k], interpolation.first[first + k], interpolation.second[first + k]
             to_ends = rough[i], rough[j]
             hide(rough, space.groups, space.groups[i])
             hide(rough, space.groups, space.groups[j])

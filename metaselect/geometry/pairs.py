@@ -7,6 +7,7 @@ import numpy as np
 from metaselect.arrays import Bools, Floats
 from metaselect.geometry.kernels.regression import least_squares_residuals
 from metaselect.geometry.kernels.svm import fit_plane
+from metaselect.geometry.sharing import shared_property
 from metaselect.geometry.standardising import Standardised, standardise
 
 ON_THE_PLANE = 1e-7
@@ -36,7 +37,6 @@ class Pair:
     def __init__(self, a: ClassRows, b: ClassRows) -> None:
         self.a, self.b = a, b
         self.size = len(a.X) + len(b.X)
-        self._plane: tuple[Floats, float] | None = None
 
     @property
     def span(self) -> Floats:
@@ -62,14 +62,9 @@ class Pair:
         margins[np.abs(margins) < ON_THE_PLANE] = 0
         return margins
 
-    @property
+    @shared_property
     def plane(self) -> tuple[Floats, float]:
         """Weights and intercept of the SVM fitted on the pair's standardised columns; positive on a's side."""
-        if self._plane is None:  # In Python 3.11, cached_property would let only one pair be fitted at a time.
-            self._plane = self._fitted_plane()
-        return self._plane
-
-    def _fitted_plane(self) -> tuple[Floats, float]:
         standardised, sign, count = self._standardised(), self._sign, len(self.a.X)
         weights = standardised.to_weights(fit_plane(standardised.regressors, sign)[:-1])
         # The hinge losses are least for any intercept between these two of their kinks.

@@ -1,10 +1,10 @@
 """A classification problem as the measures see it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, pairwise
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -14,26 +14,44 @@ from metaselect.data.columns.fields import MOST_CATEGORIES
 from metaselect.data.dataset import Dataset
 from metaselect.data.encoding import common_values, gap_coded, medians
 from metaselect.data.expansion import expanded
-from metaselect.data.splitting import stratified_rows
+from metaselect.data.sampling import stratified_rows
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError
 from metaselect.geometry.graph import EXACT_ROWS, Graph, count_degrees
 from metaselect.geometry.kernels.distance import Space, lay_out
-from metaselect.geometry.neighbours import Blend, Neighbours, blend_errors, distances_from, find_neighbours
+from metaselect.geometry.neighbours import (
+    Interpolation,
+    Neighbours,
+    distances_from,
+    find_neighbours,
+    interpolation_errors,
+)
 from metaselect.geometry.pairs import ClassRows, Pair
+from metaselect.geometry.sharing import read_only, shared_property
 from metaselect.geometry.spectrum import scatter_spectrum
 from metaselect.geometry.spheres import sphere_centres, sphere_radii
 from metaselect.geometry.threads import over_spans
 from metaselect.geometry.tree import spanning_tree
 
 Metric = Literal["euclidean", "gower"]
+T = TypeVar("T")
 
 
 class Problem:
     """Scaled rows with their classes, and geometric facts that are computed on first use and then shared.
 
     Rows are sorted by class and then by value, so nothing depends on the order they came in; `order` maps them back.
-    Gaps are filled, numeric columns lie in 0..1, and constant columns are dropped.
+    Gaps are filled, numeric columns lie in 0..1, and constant columns are dropped. Every array is read-only.
+
+    Parameters
+    ----------
+    X, y, groups
+        As for `profile`.
+    metric : 'euclidean' or 'gower'
+    seed : int
+        For the interpolated points and for breaking ties.
+    full_counts : array, optional
+        The class sizes of the whole table, if `X` is a sample of it.
     """
 
     def __init__(
@@ -49,13 +67,21 @@ class Problem:
         if metric not in ("euclidean", "gower"):
             raise InputError(f"The metric must be 'euclidean' or 'gower', not {metric!r}.")
         dataset = Dataset.of(X, y, groups)
-        self.dataset = dataset = replace(dataset, table=expanded(dataset.table))
+        table = expanded(dataset.table)
+        self.dataset = dataset = replace(
+            dataset,
+            table=replace(table, values=read_only(table.values)),
+            labels=read_only(dataset.labels),
+            lines=read_only(dataset.lines),
+            groups=read_only(dataset.groups),
+        )
+        self._shared: dict[Any, Any] = {}
         self.metric, self.seed = metric, seed
         self.features = len(dataset.table.columns)
         """The number of columns, with dates and text expanded and constant ones included."""
-        self.counts = dataset.counts
+        self.counts = read_only(dataset.counts)
         """The number of rows in each class."""
-        self.full_counts = self.counts if full_counts is None else full_counts
+        self.full_counts = self.counts if full_counts is None else read_only(full_counts)
         """The same for the whole table, if this problem is a sample of it."""
 
         values, self._columns = _scaled(dataset.table)
@@ -63,19 +89,45 @@ class Problem:
         keys = [dataset.labels, row_ranks(values)]
         by_value = np.lexsort(keys if dataset.groups is None else [dataset.groups, *keys])
         self._value_rank = np.argsort(dataset.labels[by_value], kind="stable")
-        self.order = by_value[self._value_rank]
+        self.order = read_only(by_value[self._value_rank])
         """The position in the input of each row."""
-        self._values = _frozen(values[self.order])
-        self.y = _frozen(dataset.labels[self.order])
+        self._values = read_only(values[self.order])
+        self.y = read_only(dataset.labels[self.order])
         """Each row's class, as a code from 0."""
-        self.groups = None if dataset.groups is None else dataset.groups[self.order]
+        self.groups = None if dataset.groups is None else read_only(dataset.groups[self.order])
 
     def __len__(self) -> int:
         return len(self.y)
 
+    def shared(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        """Compute `function(problem, *args, **kwargs)` once, for all measures that ask for it.
+
+        Parameters
+        ----------
+        function : callable
+            Measures share a result if they pass the same function object.
+        *args, **kwargs
+            They must be hashable.
+
+        Returns
+        -------
+        object
+            What the function returned, with its arrays made read-only.
+        """
+        key = (function, args, tuple(sorted(kwargs.items())))
+        if key not in self._shared:
+            self._shared[key] = read_only(function(self, *args, **kwargs))
+        return self._shared[key]
+
     @cached_property
+    def table(self) -> Table:
+        """The unscaled table in this problem's row order, with its gaps, its constant columns and its names."""
+        table = self.dataset.table.take(self.order)
+        return replace(table, values=read_only(table.values))
+
+    @shared_property
     def X(self) -> Floats:
-        """The scaled rows, with one 0/1 column per category. Read-only, since all measures share it.
+        """The scaled rows, with one 0/1 column per category.
 
         In a category of more than 64 values, the rarer ones share one column.
         """
@@ -87,9 +139,9 @@ class Problem:
         X[:, first[~self._is_category]] = self._values[:, ~self._is_category]
         varies = self._pooled_codes.any(axis=0)
         X[np.arange(len(self))[:, None], first[self._is_category][varies] + self._pooled_codes[:, varies]] = 1
-        return _frozen(X)
+        return X
 
-    @cached_property
+    @shared_property
     def _pooled_codes(self) -> Ints:
         codes = self._values[:, self._is_category].astype(np.int64)
         for j in np.flatnonzero(codes.max(axis=0) >= MOST_CATEGORIES):
@@ -100,7 +152,7 @@ class Problem:
             codes[:, j] = pooled[codes[:, j]]
         return codes
 
-    @cached_property
+    @shared_property
     def column_of(self) -> Ints:
         """The input column behind each column of `X`."""
         widths = np.ones(len(self._columns), dtype=np.int64)
@@ -108,26 +160,26 @@ class Problem:
         widths[self._is_category] = np.where(values > 1, values, 0)  # A category of rare values alone has no column.
         return np.repeat(self._columns, widths)
 
-    @cached_property
-    def classes(self) -> list[ClassRows]:
+    @shared_property
+    def classes(self) -> Sequence[ClassRows]:
         """Each class's rows of `X`, with the range, mean and variance of every column."""
         bounds = [0, *np.cumsum(self.counts).tolist()]
         return [ClassRows.of(self.X, slice(start, stop)) for start, stop in pairwise(bounds)]
 
-    @cached_property
+    @shared_property
     def scatter(self) -> tuple[Floats, Floats]:
         """Each column of `X`'s sum of squares between the classes, and within them."""
         means = np.array([part.mean for part in self.classes])
         between = self.counts @ (means - self.counts @ means / len(self)) ** 2
         return between, self.counts @ np.array([part.variance for part in self.classes])
 
-    @cached_property
-    def pairs(self) -> list[Pair]:
+    @shared_property
+    def pairs(self) -> Sequence[Pair]:
         """Every pair of classes."""
         return [Pair(a, b) for a, b in combinations(self.classes, 2)]
 
-    @cached_property
-    def fitted_pairs(self) -> list[Pair]:
+    @shared_property
+    def fitted_pairs(self) -> Sequence[Pair]:
         """The pairs with their linear SVMs fitted, on all cores."""
         pairs, work = self.pairs, 100 * self.X.size * len(self.counts)
         over_spans(lambda start, stop: [pair.plane for pair in pairs[start:stop]], len(pairs), work)
@@ -146,12 +198,12 @@ class Problem:
             total[pair.b.span] += values[len(pair.a.X) :]
         return total / (len(self.counts) - 1)
 
-    @cached_property
+    @shared_property
     def spectrum(self) -> Floats:
         """The variance along each principal component of `X`, largest first."""
         return scatter_spectrum(self.X - self.X.mean(axis=0)) / len(self)
 
-    @cached_property
+    @shared_property
     def neighbours(self) -> Neighbours:
         """Each row's nearest friend, nearest enemy, local set and ten nearest rows."""
         return find_neighbours(self._space)
@@ -160,51 +212,52 @@ class Problem:
         """The distances from a few rows to all rows; infinite to a row itself and to its own group."""
         return distances_from(self._space, np.arange(len(self))[np.asarray(rows, dtype=np.int64)])
 
-    @cached_property
+    @shared_property
     def tree(self) -> Ints:
         """The edges of the minimum spanning tree, as pairs of rows."""
         return spanning_tree(self._space, self.neighbours)
 
-    @cached_property
+    @shared_property
     def radii(self) -> Floats:
         """The radius at which each row's sphere touches that of its nearest enemy."""
         return sphere_radii(self._space, self.neighbours)
 
-    @cached_property
+    @shared_property
     def centres(self) -> Bools:
         """The rows whose spheres cover all the others."""
         return sphere_centres(self._space, self.neighbours, self.radii)
 
-    @cached_property
+    @shared_property
     def graph(self) -> Graph:
         """The graph of close rows of one class. Above 20,000 rows it is that of a sample."""
         if len(self) <= EXACT_ROWS:
             return Graph(self._space, is_sample=False)
         return Graph(self._lay_out(stratified_rows(self.y, EXACT_ROWS, self.seed)), is_sample=True)
 
-    @cached_property
+    @shared_property
     def degrees(self) -> Ints:
         """Each row's exact number of edges in the graph, at any size."""
         return self.graph.degrees if len(self) <= EXACT_ROWS else count_degrees(self._space)
 
-    @cached_property
-    def blend(self) -> Blend:
+    @shared_property
+    def interpolation(self) -> Interpolation:
         """One seeded point per row, on the line between two different rows of its class."""
-        # Draws follow an order that neither the classes' names nor the columns' order changes.
+        # Draws are dealt to the rows in an order that neither the classes' names nor the columns' order changes.
         key = np.round(self.X @ (1 + self.X.mean(axis=0)), 9)
         by_key = np.lexsort((self._value_rank, key))
-        in_class = np.argsort(self.y[by_key], kind="stable")
-        rows = by_key[in_class]
-        draws = np.random.default_rng([self.seed, 1]).random((3, len(self)))[:, in_class]
-        size, start = self.counts[self.y], (np.cumsum(self.counts) - self.counts)[self.y]
-        first = (draws[0] * size).astype(np.int64)
-        second = (first + 1 + (draws[1] * (size - 1)).astype(np.int64)) % size
-        return Blend(rows[start + first], rows[start + second], draws[2].copy())
+        by_class = np.argsort(self.y[by_key], kind="stable")
+        rows = by_key[by_class]
+        first_draw, second_draw, weight = np.random.default_rng([self.seed, 1]).random((3, len(self)))[:, by_class]
+        class_size, class_start = self.counts[self.y], (np.cumsum(self.counts) - self.counts)[self.y]
+        first = (first_draw * class_size).astype(np.int64)
+        step = 1 + (second_draw * (class_size - 1)).astype(np.int64)  # never 0, so that the ends differ
+        second = (first + step) % class_size
+        return Interpolation(rows[class_start + first], rows[class_start + second], weight.copy())
 
-    @cached_property
-    def blend_errors(self) -> Floats:
-        """The 1-NN error on each point of `blend`."""
-        return blend_errors(self._space, self.blend)
+    @shared_property
+    def interpolation_errors(self) -> Floats:
+        """The 1-NN error on each point of `interpolation`."""
+        return interpolation_errors(self._space, self.interpolation)
 
     def relabelled(self, labels: Ints) -> "Problem":
         """The same rows under other class codes, given in this problem's row order."""
@@ -220,7 +273,7 @@ class Problem:
     def _lay_out(self, rows: Any) -> Space:
         values, is_category = self._values[rows], self._is_category
         tags = np.random.default_rng([self.seed, 2]).integers(2**63, size=len(self))[self._value_rank] | 1
-        groups = np.empty(0, np.int64) if self.groups is None else self.groups[rows]
+        groups = np.empty(0, np.int64) if self.groups is None else self.groups[rows].copy()
         numbers = values[:, ~is_category] if is_category.any() else values
         return lay_out(
             numbers, values[:, is_category], self.metric == "euclidean", self.y[rows].copy(), groups, tags[rows]
@@ -244,8 +297,3 @@ def _scaled(table: Table) -> tuple[Floats, Ints]:
     values -= low[varying]
     values /= span[varying]
     return values, varying
-
-
-def _frozen(array: Any) -> Any:
-    array.flags.writeable = False
-    return array

@@ -4,9 +4,10 @@ These are plain threads: numba's own pool is unsafe after a fork or under concur
 """
 
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -38,9 +39,32 @@ def over_spans(function: Callable[[int, int], R], count: int, work: float) -> li
     return thread_map(lambda start: function(start, min(start + step, count)), range(0, count, step), work)
 
 
-def no_library_threads() -> AbstractContextManager[Any]:
-    """Idle BLAS and OpenMP threads spin, which starves other work, and their number changes the rounding."""
-    return _controller("sklearn" in sys.modules).limit(limits=1)
+class _BlasLimit:
+    """BLAS has one setting for the whole process. The first caller lowers it, and the last restores it."""
+
+    lock, callers = threading.Lock(), 0
+    limiter: Any = None
+
+
+@contextmanager
+def no_library_threads() -> Iterator[None]:
+    """Give BLAS and OpenMP one thread.
+
+    Their idle threads spin, which starves the kernels, and their number changes the rounding of sums.
+    """
+    controller = _controller("sklearn" in sys.modules)
+    with _BlasLimit.lock:
+        if not _BlasLimit.callers:
+            _BlasLimit.limiter = controller.select(user_api="blas").limit(limits=1)
+        _BlasLimit.callers += 1
+    try:
+        with controller.select(user_api="openmp").limit(limits=1):  # OpenMP's setting belongs to each thread.
+            yield
+    finally:
+        with _BlasLimit.lock:
+            _BlasLimit.callers -= 1
+            if not _BlasLimit.callers:
+                _BlasLimit.limiter.restore_original_limits()
 
 
 @cache

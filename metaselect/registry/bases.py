@@ -21,7 +21,14 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
     """Lets a classifier of finite numbers take frames with categories, dates, text and gaps.
 
     The kinds of column, with their medians, scales and encodings, are learned in `fit`. It also sorts the rows, so that
-    a seeded learner does not depend on their order. `scale` is 'standard', 'range' or 'none'.
+    a seeded learner does not depend on their order.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It gets a float matrix without gaps.
+    scale : 'standard', 'range' or 'none'
+        Whether numbers get mean 0 and variance 1, are mapped onto 0 to 1, or stay as they are.
     """
 
     def __init__(self, estimator: Any, scale: Scale = "standard") -> None:
@@ -42,6 +49,11 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
         self.estimator_ = clone(self.estimator).fit(self.encoding_(table), y)
         self.classes_ = self.estimator_.classes_
         return self
+
+    @property
+    def predicts_likeliest(self) -> bool:
+        """Whether the wrapped classifier declares that `predict` follows from its probabilities, which saves a call."""
+        return getattr(self.estimator, "predicts_likeliest", False)
 
     def _encode(self, X: Any) -> Floats:
         if not hasattr(self, "estimator_"):

@@ -1,6 +1,7 @@
 """Finding plugins by entry point, and components by name."""
 
 import logging
+import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -25,6 +26,7 @@ class Catalogue:
         """What went wrong with plugins, one line each."""
         self._manager = pluggy.PluginManager("metaselect")
         self._manager.add_hookspecs(hooks)
+        self._lock = threading.RLock()
         self._owners: dict[str, Owner] = {}
         self._entries: dict[type[Component], list[Choice[Any]]] = {}
         # pluggy's own loader gives up at the first plugin that fails, and skips a repeated entry-point name.
@@ -53,14 +55,15 @@ class Catalogue:
 
     def entries(self, kind: type[C]) -> list[Choice[C]]:
         """Every component of one kind, with default parameters."""
-        if kind not in self._entries:
-            entries = self._entries[kind] = []
-            for hook in getattr(self._manager.hook, hooks.HOOKS[kind]).get_hookimpls():
-                entries += self._call(hook, kind)
-            for key, count in Counter(_key(kind, entry.label) for entry in entries).items():
-                if count > 1:
-                    self._report(_clash([entry for entry in entries if _key(kind, entry.label) == key]))
-        return self._entries[kind]
+        with self._lock:  # Another thread must not see the list while the hooks are still filling it.
+            if kind not in self._entries:
+                entries = self._entries[kind] = []
+                for hook in getattr(self._manager.hook, hooks.HOOKS[kind]).get_hookimpls():
+                    entries += self._call(hook, kind)
+                for key, count in Counter(_key(kind, entry.label) for entry in entries).items():
+                    if count > 1:
+                        self._report(_clash([entry for entry in entries if _key(kind, entry.label) == key]))
+            return self._entries[kind]
 
     def _call(self, hook: pluggy.HookImpl, kind: type[C]) -> list[Choice[C]]:
         owner = self._owners[hook.plugin_name]
@@ -104,7 +107,7 @@ class Catalogue:
         name, params = request["name"], request.get("params") or {}
         found = self._named(kind, name)
         if not found:
-            advice = suggestion(name, [entry.label for entry in self.entries(kind)])
+            advice = suggestion(name, [*(entry.label for entry in self.entries(kind)), *self.families(kind)])
             raise InputError(" ".join([f"There is no {kind.kind} {name!r}.", advice, *self.faults]))
         if len(found) > 1:
             raise InputError(_clash(found))
@@ -112,12 +115,34 @@ class Catalogue:
         label = request.get("label") or (f"{found[0].label}({settings})" if params else found[0].label)
         return replace(found[0], params=dict(params), label=label)
 
+    def families(self, kind: type[C]) -> dict[str, list[Choice[C]]]:
+        """The names that stand for several components: 'all', and each family of measures."""
+        found = {"all": list(self.entries(kind))}
+        for entry in found["all"]:
+            if isinstance(entry.component, Measure):
+                found.setdefault(entry.component.family.casefold(), []).append(entry)
+        return found
+
+    def family(self, kind: type[C], wanted: Any) -> list[Choice[C]] | None:
+        """The components that a request stands for, if it is the bare name of a family and of no component."""
+        if isinstance(wanted, Mapping) and not (wanted.get("params") or wanted.get("label")):
+            wanted = wanted.get("name")
+        if not isinstance(wanted, str) or self._named(kind, wanted):
+            return None
+        return self.families(kind).get(wanted.strip().casefold())
+
     def choose_all(self, kind: type[C], wanted: Iterable[Any] | str | None) -> list[Choice[C]]:
-        """Look up a list. None means the defaults, and 'all' every component of the kind."""
+        """Look up a list of names, mappings and families. None means the defaults."""
         if wanted is None:
             return [entry for entry in self.entries(kind) if entry.component.default]
-        items = wanted.split(",") if isinstance(wanted, str) else list(wanted)
-        choices = list(self.entries(kind)) if items == ["all"] else [self.choose(kind, item) for item in items]
+        choices: list[Choice[C]] = []
+        from_families: list[Choice[C]] = []
+        for item in wanted.split(",") if isinstance(wanted, str) else wanted:
+            if (members := self.family(kind, item)) is not None:
+                from_families += members
+                choices += [member for member in members if member not in choices]
+            elif (choice := self.choose(kind, item)) not in from_families:
+                choices.append(choice)
         if not choices:
             raise InputError(f"Name at least one {kind.kind}.")
         if repeated := [label for label, count in Counter(choice.label for choice in choices).items() if count > 1]:

@@ -10,9 +10,13 @@ from metaselect.report.blocks import Block, Grid, Heading, Text
 from metaselect.studies.result import Result
 
 
-def page(result: Result) -> list[Block]:
+def own_blocks(result: Result) -> list[Block]:
     # Imported by name, so that showing one kind of result does not load the libraries of the others.
-    blocks: list[Block] = list(import_module(f"metaselect.report.pages.{result.page}").blocks(result))
+    return list(import_module(f"metaselect.report.pages.{result.page}").blocks(result))
+
+
+def page(result: Result) -> list[Block]:
+    blocks = own_blocks(result)
     if result.failures:
         import pandas as pd
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from metaselect.registry import installed
 from metaselect.registry.components import KINDS
+from metaselect.registry.lookup import installed
 from metaselect.report.blocks import Block, Grid, Heading, Text
 
 LEGEND = "* marks what is used when none of its kind is named."

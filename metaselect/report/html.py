@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
+from metaselect.quiet import quiet
 from metaselect.report.blocks import Block, Picture
 
 STYLE = {
@@ -40,7 +40,7 @@ def render(blocks: Sequence[Block], standalone: bool, pictures: Path | None) -> 
 
 
 def _png(picture: Picture) -> bytes:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):  # about glyphs that the font lacks
+    with matplotlib.rc_context(STYLE), quiet():  # about glyphs that the font lacks
         figure, buffer = Figure(picture.size, layout="constrained"), io.BytesIO()
         picture.draw(figure)
         figure.savefig(buffer, format="png", dpi=120, pil_kwargs={"compress_level": 3})

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from metaselect.errors import InputError
-from metaselect.studies.selection.metadata import MetaDataset
+from metaselect.studies.meta_dataset import MetaDataset
 
 SHIPPED = Path(__file__).parents[1] / "data" / "knowledge"
 

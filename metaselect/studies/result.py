@@ -9,19 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from metaselect.errors import InputError
-
-
-class Failure(NamedTuple):
-    """One item that was not computed."""
-
-    problem: str
-    item: str
-    reason: str
-
-
-def nothing_computed(failures: Sequence[Failure]) -> InputError:
-    return InputError(" ".join(f"{failure.problem}: {failure.reason}" for failure in failures))
+from metaselect.data.dataset import Dataset
+from metaselect.evaluation.problems import Failure
 
 
 class Entry(NamedTuple):
@@ -89,7 +78,12 @@ def _report() -> Any:
     return metaselect.report
 
 
+def reading_notes(datasets: Sequence[Dataset]) -> list[str]:
+    return [f"{dataset.name}: {note}" for dataset in datasets for note in dataset.all_notes()]
+
+
 def plain(value: Any) -> Any:
+    """A value in the types of strict JSON."""
     if isinstance(value, pd.DataFrame):
         return plain(value.to_dict("records"))
     if isinstance(value, Mapping | pd.Series):

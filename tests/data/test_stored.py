@@ -27,7 +27,7 @@ def test_a_newer_format_or_a_cut_table_is_refused():
     (folder / "errors.csv").write_text("".join((folder / "errors.csv").read_text().splitlines(True)[:-1]))
     with pytest.raises(InputError, match="cut off"):
         MetaDataset.load(folder)
-    (folder / "manifest.json").write_text('{"format": 2}')
+    (folder / "manifest.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="Upgrade metaselect"):
         MetaDataset.load(folder)
 
@@ -39,3 +39,20 @@ def test_text_comes_back_as_it_was_and_never_as_a_formula():
     pd.testing.assert_frame_equal(
         stored.read_table(Path("t.csv"), 1), table, check_dtype=False, check_column_type=False
     )
+
+
+def test_a_format_1_base_gets_the_present_name_of_a_renamed_measure():
+    folder = Path(shutil.copytree(FORMAT_1, "copy"))
+    for name, old in (("complexity.csv", "N3"), ("manifest.json", '"N3"')):
+        (folder / name).write_text((folder / name).read_text().replace(old, old.replace("N3", "bayes_error")))
+    meta = MetaDataset.load(folder)
+    assert meta.complexity["naive_bayes_error"].tolist() == MetaDataset.load(FORMAT_1).complexity["N3"].tolist()
+    result = metaselect.recommend(metaselect.load("sample:iris"), knowledge=folder, budget=0)
+    assert result.measures["naive_bayes_error"] < 0.2
+
+
+def test_a_result_in_format_2_opens_whole():
+    folder = FORMAT_1.with_name("format-2")
+    meta = MetaDataset.load(folder)
+    assert meta.recipe["scoring"] == "roc_auc"
+    np.testing.assert_allclose(meta.losses, pd.read_csv(folder / "losses.csv").iloc[:, 2:])

@@ -58,7 +58,7 @@ def test_only_what_is_new_changed_or_damaged_is_computed():
     assert stored_tables(again.run.folder) == stored_tables(first.run.folder)
 
     for path in Path("metaselect-runs/cache").iterdir():
-        path.write_bytes(path.read_bytes().replace(b"[0.", b"[1.", 1)[:-3])
+        path.write_bytes(path.read_bytes().replace(b": 0.", b": 1.", 1)[:-3])
     assert stored_tables(run("spec.yaml").run.folder) == stored_tables(first.run.folder)
 
     wider = run(write_spec(datasets=datasets, classifiers=["knn", "tree", "naive_bayes"]))
@@ -158,7 +158,7 @@ def unbroken(tmp_path_factory):
 
 def test_a_killed_run_goes_on_where_it_stopped(unbroken):
     write_spec(**YEAST)
-    for lines in (20, 110):
+    for lines in (20, 100):
         with started([*METASELECT, "run", "spec.yaml", "--no-track"]):
             wait_for(lambda lines=lines: cached_lines() >= lines)
     resumed = run("spec.yaml", jobs=2)
@@ -166,13 +166,13 @@ def test_a_killed_run_goes_on_where_it_stopped(unbroken):
     assert stored_tables(resumed.run.folder) == unbroken
 
 
-def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(unbroken):
+def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(unbroken, monkeypatch):
     pytest.importorskip("distributed")
     port = free_port()
     address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = [*dask, "worker", address, "--nthreads", 1, "--no-nanny", *local]
-    with started([*dask, "scheduler", "--port", port, *local]), started(worker), started(worker) as doomed:
+    with started([*dask, "scheduler", "--port", port, *local]), started(worker) as last, started(worker) as doomed:
         from distributed import Client
 
         with Client(address, timeout=120) as client:
@@ -186,6 +186,66 @@ def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(unbroken):
         assert doomed.returncode == -signal.SIGKILL
         assert stored_tables(result.run.folder) == unbroken
 
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match=r"has scikit-learn .*, not 0.1"):
+            patch.setattr("metaselect.execution.libraries.installed_version", lambda name: "0.1")
+            run("spec.yaml", scheduler=address)
+
         metaselect.register(Measure("local", blobs))  # No worker can import the tests' helpers.
         with pytest.raises(InputError, match="lacks 'helpers'"):
             run(write_spec(measures=["local"]), scheduler=address)
+
+        # The one thread that is left does the work, and not this process.
+        metaselect.register(Measure("parent", eval("lambda problem: __import__('os').getppid()", {})))
+        alone = run(write_spec(study="profile", measures=["parent"]), scheduler=address)
+        assert set(alone.complexity["parent"]) == {last.pid}
+
+        monkeypatch.setattr("metaselect.execution.cluster.CONNECT_SECONDS", 1)
+        with pytest.raises(InputError, match="no worker left"):
+            run(write_spec(seed=1), scheduler=address, progress=lambda stage, *_: stage == "Measuring" and kill(last))
+
+
+def test_another_score_fits_no_classifier_again():
+    run(write_spec())
+    result = run(write_spec(scoring="roc_auc"))
+    assert "classifier" not in result.run.computed and result.run.reused["classifier"] == 8
+    assert result.losses.iloc[1].tolist() == [0, 0]
+    assert len(pd.read_csv(result.run.folder / "fold_scores.csv")) == 8 * 3
+    assert metaselect.MetaDataset.load(result.run.folder).losses.equals(result.losses)
+
+
+def test_one_measure_under_two_labels_gives_the_same_tables_again():
+    keys = {"study": "transformation_selection", "datasets": ["sample:iris"], "transformations": ["rank", "pca"]}
+    write_spec(**keys, measures=["N1", {"name": "N1", "label": "b"}])
+    assert stored_tables(run("spec.yaml").run.folder) == stored_tables(run("spec.yaml").run.folder)
+
+
+def test_a_new_version_of_a_wrapped_library_is_recomputed_and_recorded(tmp_path):
+    write_spec(study="profile", datasets=["sample:iris"], measures=["constant"])
+    site = install_plugin(tmp_path / "site", "wrapper", "import wrapped\n" + PLUGIN.format("wrapped.VALUE"))
+    for folder in ("wrapped", "wrapped_library-0.dist-info"):
+        Path(site, folder).mkdir()
+    Path(site, "wrapped_library-0.dist-info/top_level.txt").write_text("wrapped")
+    for version in ("1.5", "2.25"):
+        Path(site, "wrapped/__init__.py").write_text(f"VALUE = {version}")
+        Path(site, "wrapped_library-0.dist-info/METADATA").write_text(f"Name: wrapped-library\nVersion: {version}\n")
+        arguments = [*METASELECT, "run", "spec.yaml", "--no-track", "--json"]
+        printed = subprocess.run(arguments, env=os.environ | {"PYTHONPATH": site}, capture_output=True, text=True)
+        assert f'"constant": {version}' in printed.stdout, printed.stderr
+        manifests = [path.read_text() for path in Path().glob("metaselect-runs/results/*/manifest.json")]
+        assert any(f'"wrapped-library": "{version}"' in text for text in manifests)
+
+
+def test_workers_end_with_a_parent_that_was_killed():
+    script = (
+        "import metaselect, os, pathlib, time\n"
+        "def wait(problem):\n"
+        "    pathlib.Path('pid').write_text(str(os.getpid()))\n"
+        "    time.sleep(600)\n"
+        "metaselect.register(metaselect.Measure('wait', wait))\n"
+        "metaselect.run({'study': 'profile', 'datasets': ['sample:iris'], 'measures': ['wait']}, track=False)"
+    )
+    with started([sys.executable, "-c", script]) as parent:
+        wait_for(lambda: Path("pid").exists() and Path("pid").read_text())
+        parent.kill()
+        status = Path(f"/proc/{Path('pid').read_text()}/status")
+        wait_for(lambda: not status.exists() or "zombie" in status.read_text(), seconds=30)

@@ -1,7 +1,12 @@
+import errno
+import shutil
 import signal
+import sqlite3
 import sys
+import traceback
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -10,8 +15,8 @@ from helpers import METASELECT, free_port, is_listening, kill, started, stored_t
 from metaselect.experiment.tracking import Tracker
 
 
-def logged_runs(name="spec"):
-    client = Tracker(Path("metaselect-runs"))._client
+def logged_runs(name="spec", output="metaselect-runs"):
+    client = Tracker(Path(output))._client
     runs = client.search_runs([client.get_experiment_by_name(name).experiment_id])
     [main] = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
     return client, main, {run.info.run_name: run for run in runs if run is not main}
@@ -85,3 +90,45 @@ def test_a_server_that_stops_midway_loses_nothing(monkeypatch, command):
         whole = metaselect.run("spec.yaml", jobs=1)
     assert whole.failures == [] and whole.run.computed == {}
     assert stored_tables(fetched) == stored_tables(whole.run.folder)
+
+
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "nosuchscheme://user:hun:ter2@127.0.0.1/db",
+        "nosuchscheme://127.0.0.1/db?password=hun/ter2",
+        "http://user:hun/ter2@127.0.0.1:{port}",
+        "http://127.0.0.1:{port}/?password=hun@ter2",
+        "postgresql://user:hun%2Fter2@127.0.0.1:{port}/db",
+    ],
+)
+def test_a_password_is_never_shown(monkeypatch, uri):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri.format(port=free_port()))
+    monkeypatch.setattr("mlflow.MlflowClient", Mock(side_effect=ValueError(f"Bad address {uri}, or port hun")))
+    with pytest.raises(metaselect.InputError, match=r"127\.0\.0\.1") as refusal:
+        Tracker(Path())
+    printed = "".join(traceback.format_exception(refusal.value.with_traceback(None)))
+    assert "hun" not in printed and "ter2" not in printed
+
+
+def test_an_output_folder_with_a_space_and_no_hard_links_can_be_moved(command, monkeypatch):
+    monkeypatch.setattr("os.link", Mock(side_effect=OSError(errno.EPERM, "Operation not permitted")))
+    command("profile sample:iris --measures N1 --track --output 'My Runs'")
+    shutil.move("My Runs", "moved")
+    client, main, _ = logged_runs("profile", "moved")
+    assert "report.html" in {artifact.path for artifact in client.list_artifacts(main.info.run_id)}
+    command("profile sample:iris --measures F1 --track --output moved")
+    assert [path.name for path in Path().iterdir()] == ["moved"]
+
+    with sqlite3.connect(shutil.copy("moved/mlflow.db", "mlflow.db")) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '451aebb31d03'")
+    message = command("profile sample:iris --track --output .", status=2).stderr
+    assert "mlflow db upgrade" in message and "MLFLOW_TRACKING_URI" not in message
+
+
+def test_a_failure_while_logging_names_its_cause_and_leaves_no_run_open(monkeypatch):
+    full = RuntimeError("(sqlite3.OperationalError) database or disk is full [SQL: INSERT INTO metrics]")
+    monkeypatch.setattr("mlflow.MlflowClient.log_batch", Mock(side_effect=full))
+    [failure] = metaselect.run(write_spec(study="profile", datasets=["sample:iris"]), jobs=1).failures
+    assert "disk is full" in failure.reason and "SQL" not in failure.reason.replace("sqlite", "")
+    assert logged_runs()[1].info.status == "FAILED"

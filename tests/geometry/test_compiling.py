@@ -27,6 +27,9 @@ def test_code_in_a_read_only_folder_is_compiled_once(tmp_path):
         return subprocess.check_output([sys.executable, "program.py"], env=variables, text=True).split()
 
     assert [run("cache"), run("cache")] == [["42", "0"], ["42", "1"]]
+    for index in Path("cache").rglob("*.nbi"):
+        index.write_bytes(b"")
+    assert [run("cache"), run("cache")] == [["42", "0"], ["42", "1"]]
     assert run("program.py/no-folder") == ["42", "0"]
 
 

@@ -7,14 +7,14 @@ from scipy.spatial.distance import cdist
 import metaselect
 from helpers import REFERENCE_DATA, blobs, messy, needs_reference_data
 from metaselect.geometry import problem as problem_module
-from metaselect.registry import builtin
+from metaselect.registry.lookup import builtin
 
 TOLERANCE = {"L1": 1e-3, "Hubs": 1e-4}
 
 
 def assert_matches_reference(X, y, metric="euclidean", groups=None, skip=()):
     problem = metaselect.Problem(X, y, metric=metric, groups=groups)
-    first, second, weight = problem.blend
+    first, second, weight = problem.interpolation
     expected = Reference(X, y, metric, groups).values(
         list(zip(problem.order[first], problem.order[second], weight, strict=True))
     )
@@ -103,9 +103,9 @@ def test_no_measure_moves_with_row_order_or_column_units(seed):
     assert dict(after) == pytest.approx(dict(before), abs=1e-5)
 
 
-def test_blended_points_join_two_different_rows_of_one_class():
+def test_interpolated_points_join_two_different_rows_of_one_class():
     problem = metaselect.Problem(*blobs(600, classes=3))
-    first, second, weight = problem.blend
+    first, second, weight = problem.interpolation
     assert (problem.y[first] == problem.y).all() and (problem.y[second] == problem.y).all()
     assert (first != second).all()
     assert np.quantile(weight, [0.25, 0.5, 0.75]) == pytest.approx([0.25, 0.5, 0.75], abs=0.06)
@@ -142,7 +142,7 @@ def test_a_sampled_profile_keeps_rare_classes_and_the_whole_counts():
     assert sampled.is_sampled and not exact.is_sampled
     assert sampled.diagnosis.problem.counts[2] == 3
     assert [sampled[name] for name in ("T2", "T3", "C1", "C2")] == [exact[name] for name in ("T2", "T3", "C1", "C2")]
-    assert abs(sampled["N3"] - exact["N3"]) < 3 * sampled.readings["N3"].spread
+    assert abs(sampled["N3"] - exact["N3"]) < 3 * sampled.measures.loc["N3", "spread"]
 
 
 @pytest.mark.parametrize(

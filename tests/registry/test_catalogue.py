@@ -71,3 +71,15 @@ def test_registering_again_replaces_but_a_packaged_name_is_kept():
 def test_a_scikit_learn_classifier_by_its_class_name_gets_the_seed():
     model = metaselect.build_classifier("RandomForestClassifier", seed=7, n_estimators=3)
     assert (model.estimator.n_estimators, model.estimator.random_state) == (3, 7)
+
+
+def test_keywords_override_the_parameters_of_a_mapping():
+    model = metaselect.build_classifier({"name": "svm", "params": {"C": 1, "gamma": 2}}, C=99)
+    assert (model.estimator.C, model.estimator.gamma) == (99, 2)
+    assert metaselect.build_meta_learner("regression", seed=3).random_state == 3
+
+
+def test_a_stored_choice_keeps_its_package(catalogue):
+    found, package = catalogue(PLUGIN.format(name="n1"))
+    stored = found.choose(Measure, f"{package}:N1").to_dict()
+    assert found.choose(Measure, stored).owner.package == package

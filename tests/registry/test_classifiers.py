@@ -11,7 +11,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 from helpers import blobs, messy
 from metaselect import Classifier, Shape, build_classifier
-from metaselect.registry import installed
+from metaselect.registry.lookup import installed
 
 X, Y = blobs(200, classes=3, gap=1.5)
 UNSEEN = blobs(300, classes=3, gap=1.5, seed=1)[0]

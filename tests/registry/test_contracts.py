@@ -1,4 +1,5 @@
 import threading
+from collections import deque
 
 import numpy as np
 import pytest
@@ -35,6 +36,20 @@ def scribble(problem):
     problem.X[0] = 0
 
 
+def rescale(problem):
+    distances = problem.neighbours.enemy_distance
+    distances /= distances.max()
+    return distances.mean()
+
+
+def used_up(problem):
+    return problem.shared(stack).pop()
+
+
+def stack(problem):
+    return deque([1.0, 2.0])
+
+
 def locked():
     lock = threading.Lock()
     return lambda problem: float(lock.locked())
@@ -45,6 +60,12 @@ def locked():
     [
         (Measure("m", lambda problem: np.random.default_rng().random()), "another result each time"),
         (Measure("m", scribble), "changes its input"),
+        (Measure("m", rescale), "changes its input"),
+        (Measure("m", used_up), "changes its input"),
+        (Measure("m", lambda problem: "high"), "must return a number, a vector"),
+        (Measure("m", lambda problem: {f"of {len(problem)}": 1}), "names its values differently"),
+        (Measure("m", len, per_row=lambda problem: problem.counts), "one number for each row"),
+        (Measure("m", len, per_row=lambda problem: problem.order), "depends on the order"),
         (Measure("m", lambda problem: np.nan), "raise metaselect.Undefined"),
         (Measure("m", locked()), "cannot be sent to a worker"),
         (Classifier("c", LogisticRegression), "text and gaps. Wrap the estimator"),

@@ -6,10 +6,10 @@ from sklearn.datasets import make_circles
 import metaselect
 from helpers import blobs, messy, write_spec
 from metaselect import recommend
-from metaselect.studies import recommendation
+from metaselect.evaluation.validation import Validation
+from metaselect.studies.recommendation import study as recommendation
 from metaselect.studies.recommendation import verification
 from metaselect.studies.recommendation.race import Belief, Race, Weighting
-from metaselect.studies.validation import Validation
 
 LINEAR = {"logistic", "logistic_smooth", "logistic_balanced", "lda"}
 
@@ -98,3 +98,22 @@ def test_any_selection_result_with_ones_own_plugin_serves_as_knowledge(command):
     printed = command("recommend sample:pima --knowledge base --meta-learner knn --budget 0 --json")
     assert printed["best"] == "naive_bayes" and printed["similar"][0]["source"] == "pima"
     assert printed["measures"].keys() == {"mine", "N3"}
+
+
+def test_an_edited_or_incomplete_knowledge_base_is_noticed():
+    from dataclasses import replace
+
+    from metaselect.studies.knowledge import shipped
+
+    knowledge, (X, y) = shipped().take(slice(None)), blobs()
+    assert recommend(X, y, budget=0, knowledge=knowledge).best != "tree"
+    knowledge.errors.loc[:, "tree"] = 0.0
+    assert recommend(X, y, budget=0, knowledge=knowledge).best == "tree"
+    with pytest.raises(metaselect.InputError, match="no fit_seconds"):
+        recommend(X, y, knowledge=replace(knowledge, fit_seconds=None))
+
+
+def test_a_spec_recommends_as_python_does():
+    result = metaselect.run({"study": "recommend", "datasets": ["sample:iris", "sample:pima"]}, track=False, jobs=1)
+    assert result.recommendations["pima"].best == recommend(metaselect.load("sample:pima")).best
+    assert set(pd.read_csv(result.run.folder / "ranking.csv")["dataset"]) == {"iris", "pima"}

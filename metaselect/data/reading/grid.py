@@ -78,7 +78,7 @@ def to_columns(rows: Iterator[Row], width: int) -> tuple[list[pa.Array], Ints]:
 
 
 def _fitted(row: list[str], width: int, line: int) -> list[str]:
-    if len(row) > width and not layout.filled(row[width:]):
+    if len(row) > width and not layout.count_filled(row[width:]):
         return row[:width]
     cause = "The file may be cut off, or a quote left open." if len(row) < width else "A separator may need quotes."
     raise InputError(f"Row {line} has {counted(len(row), 'cell')} where the table has {width}. {cause}")

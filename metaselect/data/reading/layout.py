@@ -20,7 +20,7 @@ def looks_numeric(cell: str) -> bool:
     return _NUMERIC.fullmatch(cell.strip()) is not None
 
 
-def filled(row: list[str]) -> int:
+def count_filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
@@ -31,10 +31,10 @@ def commonest(values: Iterable[int]) -> int:
 
 def first_table_row(rows: list[list[str]]) -> int:
     """Titles, comments and key-value lines are narrower or emptier than the table, and start with text."""
-    width, full = commonest(map(len, rows)), commonest(map(filled, rows))
+    width, full = commonest(map(len, rows)), commonest(map(count_filled, rows))
 
     def has_header_below(index: int) -> bool:
-        below = next((k for k in range(index + 1, len(rows)) if filled(rows[k]) >= full - 1), index + 1)
+        below = next((k for k in range(index + 1, len(rows)) if count_filled(rows[k]) >= full - 1), index + 1)
         return is_header(rows[below], rows[below + 1 :])
 
     def is_above_table(index: int) -> bool:
@@ -42,9 +42,9 @@ def first_table_row(rows: list[list[str]]) -> int:
         lead = next(cell.strip() for cell in row if cell.strip())
         if lead.startswith("#") and len(row) != width:
             return True
-        if not looks_numeric(lead) and (filled(row) <= full / 2 or len(row) < width - 1):
-            return filled(row) == 1 or len(row) < width or has_header_below(index)
-        differs = filled(row) < filled(following) or len(row) != len(following)
+        if not looks_numeric(lead) and (count_filled(row) <= full / 2 or len(row) < width - 1):
+            return count_filled(row) == 1 or len(row) < width or has_header_below(index)
+        differs = count_filled(row) < count_filled(following) or len(row) != len(following)
         names_follow = not any(map(looks_numeric, following)) and any(map(looks_numeric, rows[-1]))
         return differs and names_follow and has_header_below(index)
 
@@ -105,7 +105,7 @@ def _numbers_columns(cells: list[str]) -> bool:
 
 def header_names(header: list[str], body: list[list[str]], width: int) -> list[str]:
     names = [tidy(cell) for cell in header]
-    if len(names) == width - 1 and any(filled(row[-1:]) for row in body):
+    if len(names) == width - 1 and any(count_filled(row[-1:]) for row in body):
         return ["", *names]  # R writes no name above its row names.
     while len(names) > 1 and not names[-1] and body and len(body[0]) < len(names):
         names.pop()
@@ -118,7 +118,7 @@ def without_footer(rows: Iterator[Row], notes: list[str]) -> Iterator[Row]:
     held: list[Row] = []
     for line, row in rows:
         lead = row[0].strip()
-        is_note = " " in lead and filled(row) == 1 and not looks_numeric(lead)
+        is_note = " " in lead and count_filled(row) == 1 and not looks_numeric(lead)
         if is_note or (_SUMMARY.fullmatch(lead) and all(looks_numeric(cell) for cell in row[1:] if cell.strip())):
             held.append((line, row))
         else:

@@ -46,9 +46,7 @@ def to_dataset(sheet: Sheet, options: Options, has_labels: bool = True) -> Datas
     dataset = dataset.checked().not_continuous()
     if group is not None and options.group is None:
         return as_bagged(dataset, options.positive)
-    if options.positive is not None:
-        raise InputError("'positive' is a rule for bags. Name the bag column too.")
-    return dataset
+    return dataset.with_positive(options.positive)
 
 
 def to_later_dataset(sheet: Sheet, schema: Schema, options: Options, has_labels: bool = True) -> Dataset:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,10 +14,11 @@ from metaselect.data.options import Options
 from metaselect.data.reading.grid import read_grid
 from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, describe, suggestion
+from metaselect.quiet import quiet
 
 
 def read_workbook(data: bytes, options: Options) -> Sheet:
-    with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles that it skips
+    with quiet():  # openpyxl warns of styles that it skips
         book = _open(data, values=True)
         pages = {page.title: page for page in book.worksheets}
         if options.sheet is not None and options.sheet not in pages:

@@ -1,6 +1,7 @@
 """How kernels are compiled."""
 
 import logging
+import pickle
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -8,11 +9,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+class _ForgivingCache(caching.FunctionCache):
+    """A file that a crash or a full disk left empty or cut short is compiled again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
 
 
 def kernel(function: F) -> F:
@@ -23,7 +35,7 @@ def kernel(function: F) -> F:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba caches beside the code, or else in the user's cache folder, and raises when it can write to neither.
     try:
-        compiled.enable_caching()
+        compiled._cache = _ForgivingCache(function)  # This is all that `enable_caching` does.
     except RuntimeError:
         _CompileNotice.outlook = "No folder can keep them for the next run; name one in NUMBA_CACHE_DIR."
     return compiled

@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from metaselect import defaults
 from metaselect.report.charts import BLUE, INK, ORANGE, short
-from metaselect.studies.transformation import Ranking
-
-PROJECTIONS = (("F1_raw", "F3_raw"), ("N1", "F2"), ("N1", "N2_raw"), ("N1", "N4"))
+from metaselect.studies.transformation.result import Ranking
 
 
 def planes(ranking: Ranking) -> list[tuple[str, str]]:
     """Four projections of the complexity space, then each error against the ordering measure."""
-    papers = [pair for pair in PROJECTIONS if set(pair) <= set(ranking.measures)]
+    papers = [pair for pair in defaults.RANKING_PLANES if set(pair) <= set(ranking.measures)]
     others = [(ranking.order_by, name) for name in ranking.measures if name != ranking.order_by]
     return list(dict.fromkeys(papers + others))[:4] + [(ranking.order_by, error) for error in ranking.errors[:5]]
 

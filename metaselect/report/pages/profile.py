@@ -3,11 +3,12 @@ from functools import partial
 
 import pandas as pd
 
+from metaselect import defaults
 from metaselect.data.dataset import Dataset
 from metaselect.errors import counted
 from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
 from metaselect.report.charts import profile as charts
-from metaselect.studies.profile import Profile
+from metaselect.studies.profile.result import Profile
 
 
 def blocks(profile: Profile) -> Iterator[Block]:
@@ -35,7 +36,7 @@ def title(words: str, dataset: Dataset) -> Iterator[Block]:
 def _measures(profile: Profile) -> Iterator[Block]:
     table = profile.measures
     yield Heading("Measures")
-    bounded = table[table["higher_is_harder"] & (table["family"] != "descriptor") & ~table.index.str.endswith("_raw")]
+    bounded = table[table["higher_is_harder"] & table["is_normalised"]]
     if len(bounded) > 1:
         yield Picture("measures", "Each measure on its scale of 0 to 1.", partial(charts.measures, bounded), (9, 3.4))
     rows = []
@@ -63,7 +64,7 @@ def _measures(profile: Profile) -> Iterator[Block]:
 def _classes(profile: Profile) -> Iterator[Block]:
     diagnosis = profile.diagnosis
     yield Heading("Classes, hardest first")
-    yield Grid(profile.classes[["class", "rows", "N3", "N1", "N2", "kDN", "L2", "hardness"]], terminal_rows=6)
+    yield Grid(profile.classes[["class", "rows", *defaults.CLASS_COLUMNS, "hardness"]], terminal_rows=6)
     many = len(diagnosis.class_names) > 2
     if len(profile.pairs):
         yield Heading("Classes that get confused", html_only=not many)
@@ -88,4 +89,4 @@ def _rows(profile: Profile) -> Iterator[Block]:
         yield Text("Where classes overlap, many of these are merely on the wrong side of the boundary.", quiet=True)
     yield Heading("Hardest rows", html_only=True)
     hardest = profile.rows.nlargest(15, "hardness").rename(columns={"looks_like": "looks like"})
-    yield Grid(hardest, {"row": "d", **dict.fromkeys(("kDN", "N1", "N3", "L2", "F3", "F4"), ".2g")}, html_only=True)
+    yield Grid(hardest, {"row": "d", **dict.fromkeys(hardest.columns[4:], ".2g")}, html_only=True)

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from metaselect import defaults
 from metaselect.errors import counted
 from metaselect.report.blocks import Block, Grid, Heading, Text
-from metaselect.studies.profiles import Profiles
+from metaselect.studies.profile.result import Profiles
 
 FITS_A_TERMINAL = 7
-HEADLINE = ["F1", "L2", "N1", "N2", "N3", "T2", "C2"]
 
 
 def blocks(result: Profiles) -> Iterator[Block]:
@@ -14,7 +14,7 @@ def blocks(result: Profiles) -> Iterator[Block]:
     if table.shape[1] <= FITS_A_TERMINAL:
         yield Grid(table.reset_index(), html_rows=1000)
         return
-    order = sorted(table.columns, key=lambda name: name not in HEADLINE)
+    order = sorted(table.columns, key=lambda name: name not in defaults.HEADLINE_MEASURES)
     yield Grid(table[order[:FITS_A_TERMINAL]].reset_index())
     yield Text(f"The report and complexity.csv have all {table.shape[1]} measures.", quiet=True)
     yield Heading("All measures", html_only=True)

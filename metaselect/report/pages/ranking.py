@@ -5,7 +5,7 @@ from metaselect.errors import listing
 from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
 from metaselect.report.charts import ranking as charts
 from metaselect.report.pages.profile import title
-from metaselect.studies.transformation import Ranking
+from metaselect.studies.transformation.result import Ranking
 
 
 def blocks(ranking: Ranking) -> Iterator[Block]:
@@ -17,10 +17,14 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
     elif len(table) > 1:
         yield Text("It is clearly ahead of every other candidate.")
     names = [("= " if tied else "  ") + name for name, tied in table["tied_with_best"].items()]
-    shown = table[ranking.measures + ranking.errors].rename(columns=lambda name: name.replace("_raw", " raw"))
+    errors = ranking.errors + ranking.balanced_errors
+    # Headers break at spaces, which keeps the table within 80 columns.
+    shown = table[ranking.measures + errors].rename(columns={name: name.replace("_", " ") for name in ranking.measures})
     shown.insert(0, "transformation", names, allow_duplicates=True)
-    yield Grid(shown, dict.fromkeys(ranking.errors, ".1%") | {"F2": ".1g"})
+    yield Grid(shown, dict.fromkeys(errors, ranking.settings.score.loss_format))
     yield Text("= marks the best and its ties. Errors are cross-validated and counted per case.", quiet=True)
+    if ranking.balanced_errors:
+        yield Text("The classes are imbalanced, so the mean error over the classes is shown too.", quiet=True)
 
     unusual = table[table["score"] != table[order_by]]
     if len(unusual):

@@ -17,10 +17,18 @@ def blocks(result: Selection) -> Iterator[Block]:
     if result.sources["classes"].notna().any():
         yield Heading("Problems per data set")
         yield Grid(result.sources, terminal_rows=12)
-    yield Heading("Problems per best classifier")
-    winners = result.winners.rename(columns=lambda name: name.replace("_", " "))
-    yield Grid(winners, dict.fromkeys(winners.columns[1:], ".4g") | {"mean error": ".4f"})
-    yield Text("A tie goes to the classifier with the lowest mean error.", quiet=True)
+    loss = result.score.loss_name
+    yield Heading(f"Problems per best classifier, by {loss}")
+    yield _winners(result.winners, loss)
+    yield Text(f"A tie goes to the classifier with the lowest mean {loss}.", quiet=True)
+    if result.balanced_winners is not None:
+        yield Heading("The same by balanced error")
+        yield _winners(result.balanced_winners, "balanced error")
+        yield Text(
+            f"{counted(result.imbalanced_problems, 'problem is', 'problems are')} imbalanced, and there plain error "
+            "rewards missing the rare class. To judge the whole study this way, set 'scoring: balanced_accuracy'.",
+            quiet=True,
+        )
     for protocol, scores in result.scores.groupby("protocol", sort=False):
         yield Heading(
             f"Selection accuracy, {PROTOCOLS.get(protocol, protocol.replace('_', '-') + ' cross-validation')}"
@@ -28,12 +36,22 @@ def blocks(result: Selection) -> Iterator[Block]:
         yield _scores(scores)
     if len(result.scores):
         yield Text(
-            "Regret is the chosen classifier's error less the lowest. The gap is the single best's regret.", quiet=True
+            f"Regret is the chosen classifier's {loss} less the lowest. The gap is the regret of the single best "
+            "classifier over all these problems, and the interval is that of the gap closed. 'Measures shuffled' is "
+            "the gap that a selector closes when each problem gets another problem's measures.",
+            quiet=True,
         )
+        if result.luck >= 0:
+            yield Text(f"About {result.luck:.0%} of the gap is the luck of the folds, which no selector can close.")
         size = (9, 1.4 + 0.4 * result.scores["selector"].nunique())
         yield Picture("scores", "With 95% bootstrap intervals.", partial(charts.scores, result.scores), size)
     yield from _tests(result)
     yield from _explanations(result)
+
+
+def _winners(winners: pd.DataFrame, loss: str) -> Grid:
+    table = winners.rename(columns=lambda name: name.replace("_", " ").replace("error", loss))
+    return Grid(table, dict.fromkeys(table.columns[1:], ".4g") | {f"mean {loss}": ".4f"})
 
 
 def _scores(scores: pd.DataFrame) -> Grid:
@@ -41,9 +59,11 @@ def _scores(scores: pd.DataFrame) -> Grid:
     table = scores.sort_values("regret")[["selector", "accuracy", "tied_accuracy", "regret", "gap_closed"]]
     bounds = scores[["gap_closed_low", "gap_closed_high"]].dropna()
     table["95% interval"] = pd.Series(
-        [f"{low:.0%} to {high:.0%}" for low, high in bounds.to_numpy()], bounds.index, dtype=object
+        [f"{low:z.0%} to {high:z.0%}" for low, high in bounds.to_numpy()], bounds.index, dtype=object
     )
-    return Grid(table.rename(columns=names), dict.fromkeys(names.values(), ".1%") | {"regret": ".4f"})
+    table["measures shuffled"] = scores["shuffled_gap_closed"]
+    formats = dict.fromkeys(names.values(), "z.1%") | {"regret": ".4f", "measures shuffled": "z.0%"}
+    return Grid(table.rename(columns=names), formats)
 
 
 def _tests(result: Selection) -> Iterator[Block]:
@@ -69,6 +89,6 @@ def _explanations(result: Selection) -> Iterator[Block]:
         yield Picture("importance", caption, partial(charts.importance, result.importance), size)
     if len(result.plane) == 2 and len(result.problems) > 1:
         yield Heading("Domains of competence", html_only=True)
-        draw = partial(charts.domains, result.complexity[result.plane], result.errors)
+        draw = partial(charts.domains, result.complexity[result.plane], result.losses)
         size = (9, 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1])[0])
         yield Picture("domains", "Where each classifier is best. The axes are spaced by rank.", draw, size)

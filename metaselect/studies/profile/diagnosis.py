@@ -1,35 +1,37 @@
 """Where a problem is hard: in which classes, pairs, features and rows."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from metaselect import defaults
 from metaselect.arrays import Floats, Ints
-from metaselect.data.splitting import shuffled_labels
+from metaselect.evaluation.folds import shuffled_labels
+from metaselect.evaluation.measuring import measure, row_terms, under_labels
 from metaselect.geometry.problem import Problem
 from metaselect.geometry.spectrum import principal_axes
 from metaselect.geometry.threads import no_library_threads
-from metaselect.registry import builtin
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
-from metaselect.studies.measuring import read, under_labels
+from metaselect.registry.lookup import builtin, installed
 
 SHUFFLES = 40
-ROW_TERMS = ("kDN", "N1", "N2", "N3", "LSC", "L2", "F3", "F4")
 LIKELY_WRONG = 0.7
 
 
 class Diagnosis:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, measures: Sequence[Choice[Measure]] = ()) -> None:
+        """Those of `measures` that have terms for each row add columns to `rows` and `classes`."""
+        self.problem, self._measures = problem, measures
         self.class_names = np.array(problem.dataset.class_names, dtype=object)
         self._values: dict[str, float] = {}
 
     def value(self, name: str) -> float:
         if name not in self._values:
-            self._values[name] = read(self.problem, builtin(Measure, name)).value
+            self._values[name] = measure(self.problem, builtin(Measure, name)).number
         return self._values[name]
 
     @cached_property
@@ -64,19 +66,26 @@ class Diagnosis:
         return (weights * agrees).sum(axis=1), rival, support.max(axis=1)
 
     @cached_property
+    def _terms(self) -> dict[str, Floats]:
+        choices = {each.label: each for each in installed().choose_all(Measure, defaults.ROW_MEASURES)}
+        for each in self._measures:
+            if each.component.per_row is not None and each.label not in ("row", "rows", "class", "hardness"):
+                choices.setdefault(each.label, each)
+        with no_library_threads():
+            return {label: row_terms(self.problem, each) for label, each in choices.items()}
+
+    @cached_property
     def in_problem_order(self) -> pd.DataFrame:
         problem, (own, rival, rival_support) = self.problem, self._votes
-        with no_library_threads():
-            terms = {name: builtin(Measure, name).component.per_row(problem) for name in ROW_TERMS}  # type: ignore[misc]
         # N2's term orders the rows on which all neighbours agree.
-        hardness = 0.9 * (1 - own + rival_support) / 2 + 0.1 * terms["N2"]
+        hardness = 0.9 * (1 - own + rival_support) / 2 + 0.1 * self._terms[defaults.DISTANCE_RATIO]
         facts = {
             "row": problem.dataset.lines[problem.order],
             "class": self.class_names[problem.y],
             "hardness": hardness,
         }
         return pd.DataFrame(
-            {**facts, "looks_like": self.class_names[np.where(rival_support > own, rival, problem.y)], **terms}
+            {**facts, "looks_like": self.class_names[np.where(rival_support > own, rival, problem.y)], **self._terms}
         )
 
     @cached_property
@@ -89,13 +98,13 @@ class Diagnosis:
         table = self.in_problem_order
         likely = (table["hardness"] >= LIKELY_WRONG) & (self.problem.counts[self.problem.y] > 3)
         ranked = table[likely].sort_values(["hardness", "row"], ascending=[False, True], ignore_index=True)
-        return ranked[["row", "class", "looks_like", "hardness", "kDN"]]
+        return ranked[["row", "class", "looks_like", "hardness", defaults.DISAGREEING_NEIGHBOURS]]
 
     @cached_property
     def classes(self) -> pd.DataFrame:
-        means = self.in_problem_order[["hardness", *ROW_TERMS]].groupby(self.problem.y).mean()
+        means = self.in_problem_order[["hardness", *self._terms]].groupby(self.problem.y).mean()
         table = pd.concat([pd.DataFrame({"class": self.class_names, "rows": self.problem.full_counts}), means], axis=1)
-        return table.sort_values("N3", ascending=False, kind="stable", ignore_index=True)
+        return table.sort_values(defaults.NEIGHBOUR_ERROR, ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
     def confusion(self) -> Floats:

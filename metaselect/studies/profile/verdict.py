@@ -1,8 +1,9 @@
 """A few sentences that follow from the numbers. docs/profile.md gives the rules."""
 
+from metaselect.defaults import ADDITIVE_ERROR, BOUNDARY, LINEAR_ERROR, NEIGHBOUR_ERROR, PLANE_ERROR, VOTE_ERROR
 from metaselect.errors import counted, listing
-from metaselect.registry import builtin
 from metaselect.registry.components import Measure
+from metaselect.registry.lookup import builtin
 from metaselect.studies.profile.diagnosis import Diagnosis
 
 GRADES = ((0.15, "Easy"), (0.45, "Moderate"), (0.8, "Hard"), (float("inf"), "Very hard"))
@@ -13,13 +14,14 @@ def verdict(diagnosis: Diagnosis) -> list[str]:
 
 
 def _difficulty(diagnosis: Diagnosis) -> list[str]:
-    problem, value = diagnosis.problem, diagnosis.value
-    local, guess = min(value("N3"), value("vote_error")), value("majority_error")
-    best = min(local, value("ridge_error"), value("bayes_error"))
-    chance, noise = diagnosis.shuffled(builtin(Measure, "N3")), 2 * (guess * (1 - guess) / len(problem)) ** 0.5
-    if value("N3") >= chance.mean() - 2.5 * chance.std() and best > guess - noise:
+    problem, value, counts = diagnosis.problem, diagnosis.value, diagnosis.problem.full_counts
+    local, guess = min(value(NEIGHBOUR_ERROR), value(VOTE_ERROR)), 1 - counts.max() / counts.sum()
+    best = min(local, value(LINEAR_ERROR), value(ADDITIVE_ERROR))
+    chance = diagnosis.shuffled(builtin(Measure, NEIGHBOUR_ERROR))
+    noise = 2 * (guess * (1 - guess) / len(problem)) ** 0.5
+    if value(NEIGHBOUR_ERROR) >= chance.mean() - 2.5 * chance.std() and best > guess - noise:
         return [
-            f"No clear signal: the nearest row has another class {_share(value('N3'))} of the time, and "
+            f"No clear signal: the nearest row has another class {_share(value(NEIGHBOUR_ERROR))} of the time, and "
             f"{_share(chance.mean())} with shuffled labels. The features may not tell these classes apart."
         ]
     grade = next(word for limit, word in GRADES if best < limit * guess)
@@ -27,14 +29,14 @@ def _difficulty(diagnosis: Diagnosis) -> list[str]:
         f"{grade}: simple rules err on about {_share(best)} of rows, "
         f"against {_share(guess)} for guessing the largest class."
     ]
-    linear = min(value("ridge_error"), _plane_error(diagnosis))
+    linear = min(value(LINEAR_ERROR), _plane_error(diagnosis))
     if linear > 1.5 * local and linear - local > 0.1 * guess:
         lines.append(
             f"The boundary is curved: a linear rule errs on {_share(linear)} of rows, neighbours on {_share(local)}."
         )
     if grade != "Easy":
         lines.append(
-            f"The classes overlap: {_share(value('N1'))} of rows lie on the boundary (N1). "
+            f"The classes overlap: {_share(value(BOUNDARY))} of rows lie on the boundary (N1). "
             "Better features would probably help more than another classifier."
         )
     return lines
@@ -42,7 +44,7 @@ def _difficulty(diagnosis: Diagnosis) -> list[str]:
 
 def _plane_error(diagnosis: Diagnosis) -> float:
     """The share of rows on the wrong side of any pair's plane. Ridge alone loses a class that lies between two."""
-    return float((diagnosis.in_problem_order["L2"] > 0).mean())
+    return float((diagnosis.in_problem_order[PLANE_ERROR] > 0).mean())
 
 
 def _imbalance(diagnosis: Diagnosis) -> list[str]:
@@ -50,7 +52,9 @@ def _imbalance(diagnosis: Diagnosis) -> list[str]:
     smallest, largest = classes["rows"].min(), classes["rows"].max()
     if largest >= 4 * smallest:
         lines.append(f"The classes are imbalanced: the largest has {largest:,} rows and the smallest {smallest:,}.")
-    lost = classes[(classes["N3"] >= 0.5) & (classes["N3"] >= 2 * diagnosis.value("N3"))]
+    lost = classes[
+        (classes[NEIGHBOUR_ERROR] >= 0.5) & (classes[NEIGHBOUR_ERROR] >= 2 * diagnosis.value(NEIGHBOUR_ERROR))
+    ]
     if len(lost):
         lines.append(f"The mean hides {listing(lost['class'], 4)}: most of their rows are nearest to another class.")
     return lines

@@ -1,21 +1,24 @@
 """What a knowledge base says about a new problem before any classifier is fitted."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from metaselect import defaults
 from metaselect.arrays import Floats
-from metaselect.registry import builtin
+from metaselect.errors import InputError
+from metaselect.evaluation.folds import deal, held_out
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import MetaLearner, Shape
+from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import percentiles, whole_tables
+from metaselect.studies.meta_dataset import MetaDataset
 from metaselect.studies.rates import angle, error_at
 from metaselect.studies.recommendation.race import Belief
-from metaselect.studies.selection.holdout import deal, held_out, predict
-from metaselect.studies.selection.metadata import MetaDataset
-from metaselect.studies.selection.scores import filled
+from metaselect.studies.selection.holdout import predict
+from metaselect.studies.selection.scores import with_failures_last
 
 FOLDS = 5
 # A base of few families cannot show how wrong it can be, so this much doubt is added, and fades with more.
@@ -33,10 +36,12 @@ class Forecaster:
 
     def __init__(self, knowledge: MetaDataset, table: str, learner: Choice[MetaLearner] | None) -> None:
         errors = getattr(knowledge, table)
+        if errors is None:
+            raise InputError(f"This knowledge base has no {table}.csv, which this aim needs. Export it again.")
         self.knowledge = knowledge = knowledge.take(errors.notna().any(axis=1))
         self.complexity = knowledge.complexity.sort_index(axis=1)
-        self.errors = filled(errors.loc[self.complexity.index].sort_index(axis=1))
-        self._learners = [builtin(MetaLearner, "kernel_ridge"), *filter(None, [learner])]
+        self.errors = with_failures_last(errors.loc[self.complexity.index].sort_index(axis=1))
+        self._learners = [installed().choose(MetaLearner, defaults.FORECASTER), *filter(None, [learner])]
         self._models = self._fitted(slice(None))
 
         self._family = family = pd.factorize(knowledge.problems["family"], sort=True)[0]
@@ -75,7 +80,8 @@ class Forecaster:
     def costs(self, shape: Shape) -> Floats:
         """Each classifier's seconds per fold, by a power law through the recorded times, so that no clock decides."""
         seconds = self.knowledge.fit_seconds
-        assert seconds is not None
+        if seconds is None:
+            raise InputError("This knowledge base has no fit_seconds.csv, so it cannot plan the work.")
         known = np.log(self.knowledge.problems[["rows", "features", "classes"]].to_numpy(dtype=float))
         logs = np.log(seconds[self.errors.columns].clip(lower=1e-3) / self.knowledge.recipe["folds"])
         logs, centre = logs.fillna(logs.max()).fillna(0).to_numpy(), known.mean(axis=0)
@@ -126,9 +132,17 @@ class Forecaster:
         return bool(self._distances(measures).min() ** 2 > np.quantile(nearest, 0.99))
 
 
-@lru_cache(maxsize=4)
+_fitted: dict[tuple[str, str], Forecaster] = {}
+
+
 def default_forecaster(knowledge: MetaDataset, table: str) -> Forecaster:
-    return Forecaster(knowledge, table, None)
+    """Fitted once for each content of a knowledge base, since a user may edit its tables."""
+    key = knowledge.digest, table
+    if (forecaster := _fitted.get(key)) is None:
+        if len(_fitted) > 3:
+            _fitted.clear()
+        forecaster = _fitted[key] = Forecaster(knowledge, table, None)
+    return forecaster
 
 
 def _luck(rows: Any) -> Any:

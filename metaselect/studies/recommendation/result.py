@@ -10,13 +10,14 @@ import pandas as pd
 
 from metaselect.data.dataset import Dataset
 from metaselect.data.table import Table
-from metaselect.registry import installed
+from metaselect.evaluation.problems import Failure
 from metaselect.registry.components import Measure
+from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import percentiles
 from metaselect.studies.rates import error_at
 from metaselect.studies.recommendation.forecast import Forecaster
 from metaselect.studies.recommendation.verification import Verification
-from metaselect.studies.result import Entry, Failure, Result
+from metaselect.studies.result import Entry, Result
 
 NINETY_PERCENT, ONE_IN_FOUR = 1.645, 0.674  # normal quantiles
 
@@ -148,7 +149,10 @@ class Recommendation(Result):
     def code(self) -> str:
         """Python that builds the winner, given `X` and `y`."""
         settings = {**self._choice.params, "seed": self._seed}
-        arguments = [repr(self._choice.component.name), *(f"{key}={value!r}" for key, value in settings.items())]
+        arguments = [
+            repr(self._choice.full_name.removeprefix("metaselect:")),
+            *(f"{key}={value!r}" for key, value in settings.items()),
+        ]
         return f"import metaselect\nmodel = metaselect.build_classifier({', '.join(arguments)})\nmodel.fit(X, y)"
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -1,7 +1,6 @@
 """Running the race on real classifiers, within a share of the work or a time."""
 
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,12 +9,13 @@ import pandas as pd
 from metaselect.arrays import Bools, Ints
 from metaselect.data.dataset import Dataset
 from metaselect.errors import InputError, describe
-from metaselect.execution import Progress
+from metaselect.evaluation.validation import Validation
+from metaselect.progress import Progress
+from metaselect.quiet import quiet
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape
 from metaselect.studies.recommendation.forecast import Forecaster
 from metaselect.studies.recommendation.race import Race, Weighting
-from metaselect.studies.validation import Validation
 
 FOLDS = 5
 SHARE = 0.07
@@ -76,7 +76,7 @@ class Verification:
                 return self._in_time(deadline)
             return (race.spent + race.costs <= allowance) | (not race.done.any())
 
-        with warnings.catch_warnings(action="ignore"):  # about convergence, once for each fold
+        with quiet():
             race.run(self._test, affordable)
         self._check_any_left()
 
@@ -92,7 +92,7 @@ class Verification:
     def _test(self, position: int, fold: int) -> Bools | None:
         start, validation = time.monotonic(), self._validation
         try:
-            predicted = validation.predict(self.classifiers[position].build(self.seed), fold)
+            predicted, _ = validation.predict(self.classifiers[position].build(self.seed), fold)
         except Exception as error:
             self.failed[position] = describe(error)
             return None

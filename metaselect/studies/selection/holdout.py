@@ -1,22 +1,27 @@
-"""Cross-validating meta-learners."""
+"""Cross-validating meta-learners, and judging their picks beside baselines."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metaselect.arrays import Bools, Floats, Ints
-from metaselect.data.splitting import assign_folds
+from metaselect.evaluation.folds import deal, held_out
+from metaselect.execution.task import Record, Work
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import MetaLearner
-from metaselect.studies.selection.metadata import MetaDataset
-from metaselect.studies.selection.scores import MOST_FREQUENT, SINGLE_BEST, TIE, filled, lowest
+from metaselect.studies.meta_dataset import MetaDataset
+from metaselect.studies.selection.scores import MOST_FREQUENT, SINGLE_BEST, TIE, lowest, with_failures_last
 
 HELD_OUT = "source_held_out"
 GIVEN = "given_folds"
 MOST_HELD_OUT_SINGLY = 20
 REPLACEMENTS = 3
+"""How often each measure is replaced by noise to find its importance (Breiman 2001)."""
+SHUFFLED_PICKS, MOST_SHUFFLES = 500, 5
+"""The measures are shuffled among the problems until there are this many picks, so a small study is shuffled more."""
 
 
 def protocols(problems: pd.DataFrame, folds: int, seed: int) -> dict[str, Ints]:
@@ -29,14 +34,6 @@ def protocols(problems: pd.DataFrame, folds: int, seed: int) -> dict[str, Ints]:
     return {name: fold for name, fold in found.items() if fold.max() > 0}
 
 
-def deal(unit: Ints, folds: int, seed: int) -> Ints:
-    return assign_folds(np.zeros(len(unit), dtype=np.int64), unit, folds, seed)
-
-
-def held_out(fold: Ints) -> Iterator[Bools]:
-    return (fold == number for number in range(fold.max() + 1))
-
-
 def predict(learner: Any, complexity: pd.DataFrame, classifiers: pd.Index) -> Floats:
     """A fitted meta-learner's scores, checked, with columns in the order of `classifiers`."""
     scores = learner.predict(complexity)
@@ -46,58 +43,87 @@ def predict(learner: Any, complexity: pd.DataFrame, classifiers: pd.Index) -> Fl
     return values
 
 
-class MetaValidation:
-    """One protocol's folds. Called with a meta-learner, it gives its picks and what each measure is worth to it."""
+@dataclass(frozen=True)
+class Picks(Record):
+    """The classifiers that a meta-learner chose for held-out problems, as column numbers."""
 
-    def __init__(self, data: tuple[MetaDataset, Ints], protocol: str, folds: int, seed: int) -> None:
-        meta, self.fold = data
-        self.complexity, self.errors, self.seed = meta.complexity, filled(meta.errors), seed
+    chosen: Ints
+    with_shuffled_measures: Ints
+    """A row for each shuffle. It shows what the meta-learner reaches when the measures say nothing."""
+    importance: Floats
+    """For each measure, the rise in regret when it is replaced by noise."""
 
-    def __call__(self, learner: Choice[MetaLearner]) -> dict[str, Any]:
-        errors, measures = self.errors.to_numpy(), self.complexity.shape[1]
-        picks = np.empty((1 + measures * REPLACEMENTS, len(errors)), dtype=np.int64)
+
+class MetaValidation(Work[Picks]):
+    """One protocol's folds. Called with a meta-learner, it gives its picks."""
+
+    kind = "meta-learner"
+
+    def __init__(self, meta: MetaDataset, fold: Sequence[int], seed: int) -> None:
+        self.complexity, self.errors = meta.complexity, with_failures_last(meta.errors)
+        self.fold, self.seed = np.array(fold), seed
+
+    def __call__(self, choice: Choice[MetaLearner]) -> Picks:
+        (count, measures), rng = self.complexity.shape, np.random.default_rng(self.seed)
+        picks = self._picks(choice, self.complexity, REPLACEMENTS)
+        mean_error = self.errors.to_numpy()[np.arange(count), picks].mean(axis=1)
+        importance = mean_error[1:].reshape(measures, REPLACEMENTS).mean(axis=1) - mean_error[0]
+        shuffles = [
+            self._picks(choice, self.complexity.iloc[rng.permutation(count)].set_axis(self.complexity.index), 0)[0]
+            for _ in range(min(MOST_SHUFFLES, -(-SHUFFLED_PICKS // count)))
+        ]
+        return Picks(picks[0], np.array(shuffles), importance)
+
+    def _picks(self, choice: Choice[MetaLearner], complexity: pd.DataFrame, replacements: int) -> Ints:
+        """A first row of picks for the problems as they are, and one more for each replacement of each measure."""
+        picks = np.empty((1 + complexity.shape[1] * replacements, len(complexity)), dtype=np.int64)
         for test in held_out(self.fold):
-            model = learner.build(self.seed)
-            model.fit(self.complexity[~test], self.errors[~test])
-            scores = predict(model, self._with_replacements(test), self.errors.columns)
+            model = choice.build(self.seed)
+            model.fit(complexity[~test], self.errors[~test])
+            scores = predict(model, self._with_replacements(complexity, test, replacements), self.errors.columns)
             picks[:, test] = lowest(scores, self.errors[~test]).reshape(len(picks), -1)
-        error = errors[np.arange(len(errors)), picks].mean(axis=1)
-        importance = error[1:].reshape(measures, REPLACEMENTS).mean(axis=1) - error[0]
-        return {"picks": picks[0].tolist(), "importance": importance.tolist()}
+        return picks
 
-    def _with_replacements(self, test: Bools) -> pd.DataFrame:
-        """The test problems as they are, then with each measure in turn replaced by training problems' values."""
-        values, rng = self.complexity.to_numpy(), np.random.default_rng(self.seed)
-        copies = np.tile(values[test], (1 + values.shape[1] * REPLACEMENTS, 1, 1))
+    def _with_replacements(self, complexity: pd.DataFrame, test: Bools, replacements: int) -> pd.DataFrame:
+        """The test problems as they are, then with each measure in turn drawn from the training problems' values."""
+        values, rng = complexity.to_numpy(), np.random.default_rng(self.seed)
+        copies = np.tile(values[test], (1 + values.shape[1] * replacements, 1, 1))
         for number, copy in enumerate(copies[1:]):
-            copy[:, number // REPLACEMENTS] = rng.choice(values[~test, number // REPLACEMENTS], len(copy))
-        return pd.DataFrame(np.concatenate(copies), columns=self.complexity.columns)
+            measure = number // replacements
+            copy[:, measure] = rng.choice(values[~test, measure], len(copy))
+        return pd.DataFrame(np.concatenate(copies), columns=complexity.columns)
 
 
-def judge(meta: MetaDataset, fold: Ints, picks: dict[str, Any]) -> pd.DataFrame:
-    """A row for each selector and problem. Baselines and the rule for tied winners come from the training folds."""
-    table = filled(meta.errors)
-    errors, count = table.to_numpy(), len(table)
-    winner, single_best, most_frequent = np.empty((3, count), dtype=np.int64)
+def judge(meta: MetaDataset, fold: Ints, picks: Mapping[str, Picks]) -> pd.DataFrame:
+    """A row for each selector and problem.
+
+    The single best is the best fixed classifier over all scored problems. Chosen from the training folds, it would flip
+    to the worse of two close leaders whenever the other's problems are held out. Any constant would seem to beat it.
+    """
+    table = with_failures_last(meta.errors)
+    errors, rows, classifiers = table.to_numpy(), np.arange(len(table)), table.shape[1]
+    regret = errors - errors.min(axis=1, keepdims=True)
+    winner, most_frequent = np.empty((2, len(table)), dtype=np.int64)
     for test in held_out(fold):
         training = table[~test]
         winner[test] = lowest(errors[test], training)
-        single_best[test] = lowest(np.zeros((1, errors.shape[1])), training)[0]
-        wins = np.bincount(lowest(errors[~test], training), minlength=errors.shape[1])
+        wins = np.bincount(lowest(errors[~test], training), minlength=classifiers)
         most_frequent[test] = lowest(-wins[None].astype(float), training)[0]
+    single_best = np.repeat(lowest(np.zeros((1, classifiers)), table), len(table))
+
+    chosen_by = {label: (found.chosen, found.with_shuffled_measures) for label, found in picks.items()}
+    chosen_by |= {SINGLE_BEST: (single_best, single_best[None]), MOST_FREQUENT: (most_frequent, most_frequent[None])}
     frames = []
-    for selector, chosen in {**picks, SINGLE_BEST: single_best, MOST_FREQUENT: most_frequent}.items():
-        regret = errors[np.arange(count), chosen] - errors.min(axis=1)
-        columns = {"chosen": table.columns[chosen], "winner": table.columns[winner], "is_winner": winner == chosen}
-        frames.append(
-            pd.DataFrame(
-                {
-                    "selector": selector,
-                    "problem": table.index,
-                    **columns,
-                    "is_tied_winner": regret <= TIE,
-                    "regret": regret,
-                }
-            )
-        )
+    for selector, (chosen, shuffled) in chosen_by.items():
+        columns = {
+            "selector": selector,
+            "problem": table.index,
+            "chosen": table.columns[chosen],
+            "winner": table.columns[winner],
+            "is_winner": winner == chosen,
+            "is_tied_winner": regret[rows, chosen] <= TIE,
+            "regret": regret[rows, chosen],
+            "shuffled_regret": regret[rows, shuffled].mean(axis=0),
+        }
+        frames.append(pd.DataFrame(columns))
     return pd.concat(frames)

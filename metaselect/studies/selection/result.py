@@ -1,37 +1,40 @@
 """The result of a classifier-selection study."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from metaselect.studies.collecting import Collected
-from metaselect.studies.design import Design
+from metaselect.evaluation.evaluator import Evaluator
+from metaselect.evaluation.scores import ACCURACY, IMBALANCE
+from metaselect.studies.meta_dataset import NUMBER_TABLES, MetaDataset
 from metaselect.studies.result import Entry, Result
 from metaselect.studies.selection.comparison import Comparison, compare
 from metaselect.studies.selection.holdout import HELD_OUT
-from metaselect.studies.selection.metadata import NUMBER_TABLES, MetaDataset
-from metaselect.studies.selection.scores import filled, summarise, winner_counts
+from metaselect.studies.selection.scores import share_of_luck, summarise, winner_counts, with_failures_last
 
 
 class Selection(Result):
     """`scores` has each selector's accuracy, regret and gap closed; `meta_dataset` can serve as a knowledge base."""
 
     page = "selection"
-    notes: list[str]
 
     def __init__(
         self,
-        repeats: dict[int, MetaDataset],
-        selections: dict[tuple[int, str], pd.DataFrame],
+        repeats: Mapping[int, MetaDataset],
+        selections: Mapping[tuple[int, str], pd.DataFrame],
         importance: pd.DataFrame,
-        collected: Collected,
-        design: Design,
+        evaluator: Evaluator,
+        settings: Any,
+        notes: Sequence[str],
     ) -> None:
-        self._repeats, self._remarks, self._design = repeats, collected.remark_table(), design
-        self.problems = repeats[design.seed].problems
-        self.failures, self.notes = list(dict.fromkeys(collected.failures)), []
+        self._repeats, self._settings, self.score = repeats, settings, settings.score
+        self._details = {"remarks": evaluator.remarks, **evaluator.details()}
+        self.problems = repeats[settings.seed].problems
+        self.failures, self.notes = evaluator.failures, notes
         self.selections = pd.DataFrame(columns=["seed", "protocol", "selector", "problem"])
         """What each selector chose for each problem."""
         if selections:
@@ -42,7 +45,7 @@ class Selection(Result):
     @cached_property
     def meta_dataset(self) -> MetaDataset:
         """The complexity and errors of every problem, averaged over the seeds."""
-        first = self._repeats[self._design.seed]
+        first = self._repeats[self._settings.seed]
         means = {
             name: self._stacked[name].groupby("problem", sort=False).mean()
             for name in NUMBER_TABLES
@@ -65,6 +68,37 @@ class Selection(Result):
         """A row for each problem and a column for each classifier."""
         return self.meta_dataset.errors
 
+    @property
+    def losses(self) -> pd.DataFrame:
+        """The same by the study's score, such as 1 minus the AUC. Winners, regret and the tests follow these."""
+        return self.meta_dataset.scored
+
+    @property
+    def fold_scores(self) -> pd.DataFrame:
+        """Each classifier's score on each fold of each problem."""
+        return self._details.get("fold_scores", pd.DataFrame())
+
+    @cached_property
+    def luck(self) -> float:
+        """The share of the gap that is the luck of the folds, or NaN without repeats."""
+        is_scenario = "fold" in self.problems  # Its scores are the same for every seed.
+        return np.nan if is_scenario else share_of_luck([meta.canonical().errors for meta in self._repeats.values()])
+
+    @cached_property
+    def imbalanced_problems(self) -> int:
+        """How many problems have a class so small that plain error can hide missing it."""
+        if "smallest_class" not in self.problems:
+            return 0
+        rows, classes, smallest = (self.problems[name] for name in ("rows", "classes", "smallest_class"))
+        return int(((rows - smallest) / (classes - 1) >= IMBALANCE * smallest).sum())
+
+    @cached_property
+    def balanced_winners(self) -> pd.DataFrame | None:
+        """`winners` by balanced error, for a study of imbalanced problems that is scored by plain error."""
+        if self.score.name != ACCURACY or not self.imbalanced_problems:
+            return None
+        return _mean_winners([replace(meta, losses=meta.balanced_errors) for meta in self._repeats.values()])
+
     @cached_property
     def sources(self) -> pd.DataFrame:
         """The paper's table 2."""
@@ -74,9 +108,7 @@ class Selection(Result):
     @cached_property
     def winners(self) -> pd.DataFrame:
         """The paper's table 3, averaged over the seeds."""
-        counts = pd.concat([winner_counts(meta.canonical().errors) for meta in self._repeats.values()])
-        mean = counts if len(self._repeats) == 1 else counts.groupby("classifier").mean()
-        return mean.sort_values("wins", ascending=False, kind="stable").reset_index()
+        return _mean_winners(list(self._repeats.values()))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -85,12 +117,12 @@ class Selection(Result):
             return pd.DataFrame(columns=["protocol", "selector"])
         family, itself = self.problems["family"], self.problems.index.to_series()
         clusters = {name: family if name == HELD_OUT else itself for name in self.selections["protocol"].unique()}
-        return summarise(self.selections, clusters, self._design.seed)
+        return summarise(self.selections, clusters, self._settings.seed)
 
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
         """Rank tests among the classifiers, and among the selectors under each protocol."""
-        tables = {"classifiers": filled(self.meta_dataset.canonical().errors)}
+        tables = {"classifiers": with_failures_last(self.meta_dataset.canonical().errors)}
         for protocol, chosen in self.selections.groupby("protocol", sort=False):
             tables[f"selectors_{protocol}"] = chosen.pivot_table("regret", "problem", "selector").dropna()
         family = self.problems["family"]
@@ -100,12 +132,15 @@ class Selection(Result):
     def plane(self) -> list[str]:
         """The two measures in which to draw domains of competence: those asked for, or those that matter most."""
         ranked = self.importance.groupby("measure")["regret_rise"].mean().sort_values(ascending=False, kind="stable")
-        return list(self._design.plane or dict.fromkeys([*ranked.index, *self.complexity.columns]))[:2]
+        names = dict.fromkeys([*self._settings.plane, *ranked.index, *self.complexity.columns])
+        return [name for name in names if name in self.complexity][:2]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         stacked = {name: table.reset_index(allow_duplicates=True) for name, table in self._stacked.items()}
-        tables = {"problems": self.problems.reset_index(), **stacked, "remarks": self._remarks}
+        tables = {"problems": self.problems.reset_index(), **stacked, **self._details}
         tables |= {name: getattr(self, name) for name in ("sources", "winners", "scores", "selections", "importance")}
+        if self.balanced_winners is not None:
+            tables["balanced_winners"] = self.balanced_winners
         if self.comparisons:
             ranks = {
                 name: test.mean_ranks.rename_axis("method").to_frame("mean_rank").assign(friedman_p=test.friedman_p)
@@ -117,22 +152,30 @@ class Selection(Result):
         return tables
 
     def summary(self) -> dict[str, Any]:
-        recipe = self.meta_dataset.recipe
-        return {"problems": len(self.problems), "winners": self.winners, "scores": self.scores, "recipe": recipe}
+        facts = {"problems": len(self.problems), "scoring": self.score.name, "winners": self.winners}
+        facts |= {"balanced_winners": self.balanced_winners, "scores": self.scores, "luck": self.luck}
+        return facts | {"recipe": self.meta_dataset.recipe}
 
     def metrics(self) -> dict[str, float]:
         figures: dict[str, float] = {"problems": len(self.problems)}
-        for row in self.winners.itertuples():
-            figures |= {f"cv_error/{row.classifier}": row.mean_error, f"wins/{row.classifier}": row.wins}
+        figures |= {f"cv_error/{name}": error for name, error in self.errors.mean().items()}
+        figures |= {f"wins/{row.classifier}": row.wins for row in self.winners.itertuples()}
+        if self.score.name != ACCURACY:
+            scores = self.score.of_loss(self.losses.mean())
+            figures |= {f"cv_{self.score.name}/{name}": score for name, score in scores.items()}
+        for row in () if self.balanced_winners is None else self.balanced_winners.itertuples():
+            figures |= {f"cv_balanced_error/{row.classifier}": row.mean_error}
+        if not np.isnan(self.luck):
+            figures["luck"] = self.luck
         means = self.complexity.replace([np.inf, -np.inf], np.nan).mean()
         figures |= {f"mean_complexity/{name}": value for name, value in means.items()}
-        return figures | {
-            f"selection_accuracy/{row.protocol}/{row.selector.strip('()')}": row.accuracy
-            for row in self.scores.itertuples()
-        }
+        for row in self.scores.itertuples():
+            where = f"{row.protocol}/{row.selector.strip('()')}"
+            figures |= {f"selection_accuracy/{where}": row.accuracy, f"regret/{where}": row.regret}
+        return figures
 
     def entries(self) -> list[Entry]:
-        learners = {learner.label: learner.params for learner in self._design.meta_learners}
+        learners = {learner.label: learner.params for learner in self._settings.meta_learners}
         return [
             Entry(
                 selector,
@@ -146,3 +189,9 @@ class Selection(Result):
             )
             for selector, rows in self.scores.groupby("selector")
         ]
+
+
+def _mean_winners(repeats: Sequence[MetaDataset]) -> pd.DataFrame:
+    counts = pd.concat([winner_counts(meta.canonical().errors) for meta in repeats])
+    mean = counts if len(repeats) == 1 else counts.groupby("classifier").mean()
+    return mean.sort_values("wins", ascending=False, kind="stable").reset_index()

@@ -1,5 +1,6 @@
 """Winners, regret and the other yardsticks of a selector."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,13 @@ import pandas as pd
 from metaselect.arrays import Floats, Ints
 
 TIE = 1e-9
+"""Errors that differ by less are equal but for rounding."""
 FAILURE_PENALTY = 0.01
 RESAMPLES = 1000
 SINGLE_BEST, MOST_FREQUENT = "(single best)", "(most frequent winner)"
 
 
-def filled(errors: pd.DataFrame) -> pd.DataFrame:
+def with_failures_last(errors: pd.DataFrame) -> pd.DataFrame:
     """A classifier that failed counts as one point worse than the worst that worked, so it never wins."""
     values = errors.to_numpy()
     worst = np.nanmax(values, axis=1, keepdims=True) + FAILURE_PENALTY
@@ -28,8 +30,19 @@ def lowest(scores: Floats, training_errors: pd.DataFrame) -> Ints:
 
 
 def winners(errors: pd.DataFrame) -> pd.Series:
-    """The best classifier of each problem. Ties go to the lowest mean error, so column order never matters."""
-    table = filled(errors)
+    """Name the best classifier of each problem.
+
+    Parameters
+    ----------
+    errors : DataFrame
+        A row for each problem and a column for each classifier. NaN marks a failure.
+
+    Returns
+    -------
+    Series
+        Ties go to the lowest mean error, so the order of the columns never matters.
+    """
+    table = with_failures_last(errors)
     return pd.Series(errors.columns[lowest(table.to_numpy(), table)], errors.index, name="winner")
 
 
@@ -54,28 +67,47 @@ def summarise(selections: pd.DataFrame, clusters: dict[str, pd.Series], seed: in
     `clusters` gives, for each protocol, the unit that is resampled for each problem.
     """
     rows: list[dict[str, Any]] = []
-    yardsticks = {"accuracy": "is_winner", "tied_accuracy": "is_tied_winner", "regret": "regret"}
     for protocol, chosen in selections.groupby("protocol", sort=False):
         unit = chosen["problem"].map(clusters[protocol]).rename("unit")
-        totals = chosen.assign(count=1).groupby(["selector", unit])[[*yardsticks.values(), "count"]].sum()
+        columns = ["is_winner", "is_tied_winner", "regret", "shuffled_regret", "count"]
+        totals = chosen.assign(count=1).groupby(["selector", unit])[columns].sum()
         weights = _resampled(unit.nunique(), seed)
-        means = {
-            selector: weights @ sums.to_numpy(dtype=float)[:, :3] / (weights @ sums["count"].to_numpy())[:, None]
-            for selector, sums in totals.groupby("selector")
-        }
-        for selector, mean in means.items():
-            gap = means[SINGLE_BEST][:, 2]
-            closed = 1 - mean[:, 2] / np.where(gap > 0, gap, np.nan)
+        # For each selector, a row of means for the study as it is, and one for each resample.
+        sums = {selector: weights @ part.to_numpy(dtype=float) for selector, part in totals.groupby("selector")}
+        means = {selector: (each[:, :-1] / each[:, -1:]).T for selector, each in sums.items()}
+        gap = means[SINGLE_BEST][2]
+        gap = np.where(gap > 0, gap, np.nan)
+        for selector, (accuracy, tied_accuracy, regret, shuffled) in means.items():
             row = {"protocol": protocol, "selector": selector}
-            for name, draws in zip([*yardsticks, "gap_closed"], [*mean.T, closed], strict=True):
-                defined = draws[1:][~np.isnan(draws[1:])]
+            draws = {"accuracy": accuracy, "tied_accuracy": tied_accuracy, "regret": regret}
+            for name, values in (draws | {"gap_closed": 1 - regret / gap}).items():
+                defined = values[1:][~np.isnan(values[1:])]
                 low, high = np.quantile(defined, [0.025, 0.975]) if len(defined) else (np.nan, np.nan)
-                row |= {name: draws[0], f"{name}_low": low, f"{name}_high": high}
-            rows.append(row)
+                row |= {name: values[0], f"{name}_low": low, f"{name}_high": high}
+            rows.append(row | {"shuffled_regret": shuffled[0], "shuffled_gap_closed": 1 - shuffled[0] / gap[0]})
     return pd.DataFrame(rows)
 
 
+def share_of_luck(errors_by_seed: Sequence[pd.DataFrame]) -> float:
+    """How much of the gap between the single best and the winners no selector could close.
+
+    A winner is partly the classifier that was lucky with its folds. So each problem's winner is chosen on the other
+    seeds, and whatever regret it has on this seed is luck. NaN without repeats.
+    """
+    if len(errors_by_seed) < 2:
+        return np.nan
+    tables = [with_failures_last(table) for table in errors_by_seed]
+    luck = gap = 0.0
+    for position, table in enumerate(tables):
+        others = pd.concat(tables[:position] + tables[position + 1 :]).groupby(level=0).mean()
+        others = others.reindex(table.index).fillna(table)
+        regret = table.sub(table.min(axis=1), axis=0)
+        luck += regret.to_numpy()[np.arange(len(table)), lowest(others.to_numpy(), others)].mean()
+        gap += regret.mean().min()
+    return min(1.0, luck / gap) if gap > 0 else np.nan
+
+
 def _resampled(units: int, seed: int) -> Floats:
-    """How often each unit is drawn: first once each, then in bootstrap resamples."""
+    """How often each unit is drawn: first once each, then in bootstrap resamples (Efron 1979)."""
     draws = np.random.default_rng(seed).multinomial(units, np.full(units, 1 / units), RESAMPLES)
     return np.vstack([np.ones(units), draws])

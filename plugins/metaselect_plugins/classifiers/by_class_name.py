@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sklearn.utils import all_estimators
 
 from metaselect import Classifier
-from metaselect_plugins.classifiers.recipe import Recipe
+from metaselect_plugins.classifiers.factory import Factory
 
 # These read values as counts, which must not be negative.
 COUNTING = ("MultinomialNB", "ComplementNB", "CategoricalNB")
@@ -16,5 +16,5 @@ def classifiers() -> Iterator[Classifier]:
     for name, estimator in all_estimators(type_filter="classifier"):
         parameters = inspect.signature(estimator).parameters.values()
         if all(parameter.default is not parameter.empty for parameter in parameters):
-            recipe = Recipe(estimator, "range" if name in COUNTING else "standard")
-            yield Classifier(name, recipe, "scikit-learn's classifier of this name")
+            factory = Factory(estimator, "range" if name in COUNTING else "standard")
+            yield Classifier(name, factory, "scikit-learn's classifier of this name")

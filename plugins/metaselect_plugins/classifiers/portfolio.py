@@ -7,55 +7,57 @@ from sklearn.svm import SVC
 
 from metaselect import Classifier
 from metaselect_plugins.classifiers.blend import Blend
+from metaselect_plugins.classifiers.factory import COVARIANCE, FOREST, KERNEL, NEIGHBOURS, PASSES, Factory
 from metaselect_plugins.classifiers.logistic import logistic
-from metaselect_plugins.classifiers.recipe import COVARIANCE, FOREST, KERNEL, NEIGHBOURS, PASSES, Recipe
 from metaselect_plugins.classifiers.simple import NearestNeighbours
 
 CLASSIFIERS = [
-    Classifier("logistic", Recipe(logistic, "standard", C=3, max_iter=200), "Logistic regression", guard=PASSES),
+    Classifier("logistic", Factory(logistic, "standard", C=3, max_iter=200), "Logistic regression", guard=PASSES),
     Classifier(
         "logistic_smooth",
-        Recipe(logistic, "standard", C=0.1, max_iter=200),
+        Factory(logistic, "standard", C=0.1, max_iter=200),
         "Strongly regularised logistic regression",
         guard=PASSES,
     ),
     Classifier(
         "logistic_balanced",
-        Recipe(logistic, "standard", C=0.5, class_weight="balanced", max_iter=200),
+        Factory(logistic, "standard", C=0.5, class_weight="balanced", max_iter=200),
         "Logistic regression with classes weighted equally",
         guard=PASSES,
     ),
     Classifier(
         "lda",
-        Recipe(LinearDiscriminantAnalysis, "standard", solver="lsqr", shrinkage="auto"),
+        Factory(LinearDiscriminantAnalysis, "standard", solver="lsqr", shrinkage="auto"),
         "Linear discriminant with shrinkage",
         guard=COVARIANCE,
     ),
-    Classifier("svm", Recipe(SVC, "standard", break_ties=True), "RBF support vector machine", guard=KERNEL),
-    Classifier("svm_tight", Recipe(SVC, "standard", C=16, break_ties=True), "RBF SVM with a hard margin", guard=KERNEL),
+    Classifier("svm", Factory(SVC, "standard", break_ties=True), "RBF support vector machine", guard=KERNEL),
+    Classifier(
+        "svm_tight", Factory(SVC, "standard", C=16, break_ties=True), "RBF SVM with a hard margin", guard=KERNEL
+    ),
     Classifier(
         "svm_balanced",
-        Recipe(SVC, "standard", class_weight="balanced", break_ties=True),
+        Factory(SVC, "standard", class_weight="balanced", break_ties=True),
         "RBF SVM with classes weighted equally",
         guard=KERNEL,
     ),
     Classifier(
         "knn_smooth",
-        Recipe(NearestNeighbours, "standard", n_neighbors=15, weights="distance"),
+        Factory(NearestNeighbours, "standard", n_neighbors=15, weights="distance"),
         "15 neighbours, weighted by distance",
         guard=NEIGHBOURS,
     ),
-    Classifier("random_forest", Recipe(RandomForestClassifier, "standard"), "Random forest", guard=FOREST),
+    Classifier("random_forest", Factory(RandomForestClassifier, "standard"), "Random forest", guard=FOREST),
     Classifier(
         "random_forest_balanced",
-        Recipe(RandomForestClassifier, "standard", min_samples_leaf=5, class_weight="balanced"),
+        Factory(RandomForestClassifier, "standard", min_samples_leaf=5, class_weight="balanced"),
         "Smoothed random forest with classes weighted equally",
         guard=FOREST,
     ),
-    Classifier("extra_trees", Recipe(ExtraTreesClassifier, "standard"), "Extremely randomised trees", guard=FOREST),
+    Classifier("extra_trees", Factory(ExtraTreesClassifier, "standard"), "Extremely randomised trees", guard=FOREST),
     Classifier(
         "boosting",
-        Recipe(
+        Factory(
             HistGradientBoostingClassifier,
             "none",
             max_leaf_nodes=16,
@@ -69,7 +71,7 @@ CLASSIFIERS = [
     ),
     Classifier(
         "boosting_shallow",
-        Recipe(
+        Factory(
             HistGradientBoostingClassifier,
             "none",
             max_depth=2,
@@ -83,7 +85,7 @@ CLASSIFIERS = [
     ),
     Classifier(
         "mlp",
-        Recipe(
+        Factory(
             MLPClassifier,
             "standard",
             hidden_layer_sizes=(64,),
@@ -95,10 +97,10 @@ CLASSIFIERS = [
         "Neural network with one small hidden layer",
         guard=PASSES,
     ),
-    Classifier("blend", Recipe(Blend, "standard"), "Mean of logistic, trees, SVM and boosting", guard=KERNEL),
+    Classifier("blend", Factory(Blend, "standard"), "Mean of logistic, trees, SVM and boosting", guard=KERNEL),
     Classifier(
         "blend_light",
-        Recipe(Blend, "standard", members=("logistic", "trees")),
+        Factory(Blend, "standard", members=("logistic", "trees")),
         "Mean of logistic regression and extra trees",
         guard=FOREST,
     ),

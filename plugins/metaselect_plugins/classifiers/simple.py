@@ -19,6 +19,8 @@ CHUNK_CELLS = 500_000
 class Probabilistic(ClassifierMixin, BaseEstimator):
     """A classifier of finite numbers that predicts its likeliest class."""
 
+    predicts_likeliest = True
+
     def _codes(self, y: NDArray) -> NDArray:
         self.classes_, codes = np.unique(y, return_inverse=True)
         return codes

@@ -1,4 +1,4 @@
-"""How well single features, or one direction, tell the classes apart."""
+"""How well single features, or one direction, tell the classes apart (Lorena et al. 2019, section 2.1)."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from metaselect import Measure, Pair, Problem, kernel
 
 INSIDE = 4
+"""The row of `tally` that counts the rows inside a column's overlap."""
 
 
 def fisher_ratios(problem: Problem) -> NDArray:
@@ -101,12 +102,19 @@ def _tally(value: float, side: int, j: int, change: int, limits: NDArray, tally:
     tally[INSIDE, j] += change * ((value >= limits[1 - side, j]) & (value <= limits[3 - side, j]))
 
 
-def _f3_rows(pair: Pair) -> NDArray:
-    return _unseparated(pair, 1)
+def _overlapping(problem: Problem, most_columns: int | None) -> dict[Pair, NDArray]:
+    """For each pair, the rows that no column, or none of its best few, can separate."""
+    return {pair: _unseparated(pair, most_columns or len(pair.a.mean)) for pair in problem.pairs}
 
 
-def _f4_rows(pair: Pair) -> NDArray:
-    return _unseparated(pair, len(pair.a.mean))
+def _overlap_share(problem: Problem, most_columns: int | None) -> float:
+    rows = problem.shared(_overlapping, most_columns)
+    return problem.mean_over_pairs(lambda pair: np.count_nonzero(rows[pair]) / pair.size)
+
+
+def _overlap_rows(problem: Problem, most_columns: int | None) -> NDArray:
+    rows = problem.shared(_overlapping, most_columns)
+    return problem.rows_over_pairs(lambda pair: rows[pair])
 
 
 def f1_raw(problem: Problem) -> float:
@@ -122,7 +130,7 @@ def f2(problem: Problem) -> float:
 
 
 def f3(problem: Problem) -> float:
-    return problem.mean_over_pairs(lambda pair: np.count_nonzero(_f3_rows(pair)) / pair.size)
+    return _overlap_share(problem, 1)
 
 
 def f3_raw(problem: Problem) -> float:
@@ -130,16 +138,17 @@ def f3_raw(problem: Problem) -> float:
 
 
 def f4(problem: Problem) -> float:
-    return problem.mean_over_pairs(lambda pair: np.count_nonzero(_f4_rows(pair)) / pair.size)
+    return _overlap_share(problem, None)
 
 
-_measure = partial(Measure, family="feature", default=True)
+_measure = partial(Measure, family="feature", default=True, is_normalised=True)
+_raw = partial(Measure, family="feature", default=True, higher_is_harder=False)
 MEASURES = [
     _measure("F1", f1, "Overlap on the best single feature"),
     _measure("F1v", f1v, "Overlap along the best direction"),
     _measure("F2", f2, "Volume of the box that classes share"),
-    _measure("F3", f3, "Rows the best feature cannot separate", per_row=lambda p: p.rows_over_pairs(_f3_rows)),
-    _measure("F4", f4, "Rows no feature in turn can separate", per_row=lambda p: p.rows_over_pairs(_f4_rows)),
-    _measure("F1_raw", f1_raw, "Fisher's ratio of the best feature", higher_is_harder=False),
-    _measure("F3_raw", f3_raw, "Rows the best feature separates", higher_is_harder=False),
+    _measure("F3", f3, "Rows the best feature cannot separate", per_row=partial(_overlap_rows, most_columns=1)),
+    _measure("F4", f4, "Rows no feature in turn can separate", per_row=partial(_overlap_rows, most_columns=None)),
+    _raw("F1_raw", f1_raw, "Fisher's ratio of the best feature"),
+    _raw("F3_raw", f3_raw, "Rows the best feature separates"),
 ]

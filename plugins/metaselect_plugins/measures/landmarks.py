@@ -1,6 +1,6 @@
-"""Errors of simple rules, each row judged without itself and its group, in closed form.
+"""Landmarks (Pfahringer et al. 2000): errors of simple rules, each row judged without itself and its group.
 
-How these differ from each other tells a selector what kind of boundary a problem has.
+They are computed in closed form. How they differ tells a selector what kind of boundary a problem has.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,9 @@ from metaselect import Estimate, Measure, Problem, principal_axes
 from metaselect_plugins.distances import squared_distances
 
 BINS = 8
+"""Quantile bins per column: few enough for a class of twenty rows to fill."""
 LINEAR_ROWS, KERNEL_ROWS, KERNEL_COLUMNS = 5000, 800, 40
+"""These bound the cost, which is cubic in the rows for a kernel."""
 
 
 def vote_error(problem: Problem) -> float:
@@ -39,7 +41,10 @@ class _Sample:
         self.centred = self.target - self.target.mean(axis=0)
 
     def error(self, residuals: NDArray, diagonal: NDArray, block: Callable[[NDArray], NDArray]) -> float:
-        """The held-out error of a least-squares fit, given the diagonal and blocks of I minus its hat matrix."""
+        """The held-out error of a least-squares fit, given the diagonal and blocks of I minus its hat matrix.
+
+        A left-out residual is the residual divided by that diagonal (Allen's PRESS), or for a group by its block.
+        """
         held_out = residuals / diagonal[:, None]
         for rows in self.groups:
             held_out[rows] = np.linalg.solve(block(rows), residuals[rows])
@@ -58,7 +63,7 @@ def _larger_groups(problem: Problem, rows: NDArray) -> list[NDArray]:
 
 def ridge_error(problem: Problem) -> float:
     """Ridge regression on the class indicators, at the best of three ridges."""
-    sample = _Sample(problem, LINEAR_ROWS)
+    sample = problem.shared(_Sample, LINEAR_ROWS)
     centred = sample.standard - sample.standard.mean(axis=0)
     variances, axes = principal_axes(centred)
     scores, intercept = centred @ axes, np.full(len(centred), (len(centred) + 1e-6) ** -0.5)
@@ -81,7 +86,7 @@ def _kernel_error(sample: _Sample, distances: NDArray, ridge: float) -> float:
 
 def gaussian_error(problem: Problem) -> float:
     """Kernel ridge regression with the kernel of an RBF SVM."""
-    sample = _Sample(problem, KERNEL_ROWS)
+    sample = problem.shared(_Sample, KERNEL_ROWS)
     rows = sample.standard
     return _kernel_error(sample, squared_distances(rows, rows) / max(1, rows.shape[1]), 0.3)
 
@@ -90,7 +95,10 @@ def laplace_error(problem: Problem) -> float:
     """Kernel ridge regression on ranks, with the telling columns weighted up, which sees a table as a forest does."""
     from scipy.spatial.distance import pdist, squareform  # here, since it would slow the start of every profile
 
-    sample, counts = _Sample(problem, KERNEL_ROWS), _binned_counts(problem)[1].reshape(-1, BINS, len(problem.counts))
+    sample, counts = (
+        problem.shared(_Sample, KERNEL_ROWS),
+        problem.shared(_binned_counts)[1].reshape(-1, BINS, len(problem.counts)),
+    )
     expected = counts.sum(axis=2, keepdims=True) * problem.counts / len(problem)
     relevance = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum(axis=(1, 2)).round(6) + 1
     columns = np.argsort(-relevance, kind="stable")[:KERNEL_COLUMNS]
@@ -116,9 +124,9 @@ def _count(bins: NDArray, y: NDArray, classes: int) -> NDArray:
     return np.bincount(cells, minlength=bins.shape[1] * BINS * classes).reshape(-1, classes)
 
 
-def bayes_error(problem: Problem) -> float:
+def naive_bayes_error(problem: Problem) -> float:
     """Naive Bayes on quantile bins."""
-    (bins, counts), y, classes = _binned_counts(problem), problem.y, len(problem.counts)
+    (bins, counts), y, classes = problem.shared(_binned_counts), problem.y, len(problem.counts)
 
     def prior(sizes: NDArray) -> NDArray:
         return np.log(sizes + 0.5) - bins.shape[1] * np.log(sizes + BINS / 2)
@@ -134,7 +142,7 @@ def bayes_error(problem: Problem) -> float:
 
 def rule_error(problem: Problem) -> float:
     """The best rule on the bins of one column. It has so few choices that its training error serves."""
-    counts = _binned_counts(problem)[1]
+    counts = problem.shared(_binned_counts)[1]
     right = counts.max(axis=1).reshape(-1, BINS).sum(axis=1)
     return 1 - right.max(initial=problem.counts.max()) / len(problem)
 
@@ -143,13 +151,13 @@ def majority_error(problem: Problem) -> float:
     return 1 - problem.full_counts.max() / problem.full_counts.sum()
 
 
-_measure = partial(Measure, family="descriptor")
+_measure = partial(Measure, family="landmark")
 MEASURES = [
     _measure("vote_error", vote_error, "Rows outvoted by their 10 nearest"),
     _measure("ridge_error", ridge_error, "Left-out error of a linear fit"),
     _measure("gaussian_error", gaussian_error, "Left-out error of a smooth kernel fit"),
     _measure("laplace_error", laplace_error, "Left-out error of a kernel fit on ranks"),
-    _measure("bayes_error", bayes_error, "Left-out error of binned Naive Bayes"),
+    _measure("naive_bayes_error", naive_bayes_error, "Left-out error of binned Naive Bayes"),
     _measure("rule_error", rule_error, "Error of the best one-column rule"),
     _measure("majority_error", majority_error, "Error of guessing the largest class"),
 ]

@@ -1,4 +1,4 @@
-"""How well a plane separates each pair of classes."""
+"""How well a plane separates each pair of classes (Lorena et al. 2019, section 2.2)."""
 
 from functools import partial
 
@@ -27,21 +27,21 @@ def l2_rows(problem: Problem) -> NDArray:
 
 
 def l3(problem: Problem) -> float:
-    first, second, weight = problem.blend
+    first, second, weight = problem.interpolation
     at_row = np.empty(len(problem))
 
     def error(pair: Pair) -> float:
-        # A plane's value between two rows is the same blend of its values at them.
+        # A plane's value between two rows is the same mixture of its values at them.
         margins, count = pair.margins, len(pair.a.X)
         at_row[pair.a.span], at_row[pair.b.span] = margins[:count], margins[count:]
         spans = (pair.a.span, pair.b.span)
-        blended = [weight[s] * at_row[first[s]] + (1 - weight[s]) * at_row[second[s]] for s in spans]
-        return _errors(np.concatenate(blended)).sum() / pair.size
+        interpolated = [weight[s] * at_row[first[s]] + (1 - weight[s]) * at_row[second[s]] for s in spans]
+        return _errors(np.concatenate(interpolated)).sum() / pair.size
 
     return float(np.mean([error(pair) for pair in problem.fitted_pairs]))
 
 
-_measure = partial(Measure, family="linear", default=True)
+_measure = partial(Measure, family="linear", default=True, is_normalised=True)
 MEASURES = [
     _measure("L1", l1, "Size of a linear classifier's errors"),
     _measure("L2", l2, "Training error of a linear classifier", per_row=l2_rows),

@@ -1,4 +1,4 @@
-"""Whether close rows share a class."""
+"""Whether close rows share a class (Lorena et al. 2019, section 2.3)."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -53,7 +53,13 @@ def n2_rows(problem: Problem) -> NDArray:
 
 
 def n2_raw_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
+    # Both forms of N2 share the search. An array cannot be a key, but its bytes can.
+    return problem.shared(_shuffled_ratios, labelings.astype(np.int16).tobytes())
+
+
+def _shuffled_ratios(problem: Problem, labeling_bytes: bytes) -> NDArray:
     """Taken over a sample of the rows, each against all rows."""
+    labelings = np.frombuffer(labeling_bytes, np.int16).reshape(-1, len(problem))
     rows = np.random.default_rng(problem.seed).permutation(len(problem))[:SHUFFLED_N2_ROWS]
     friend, enemy = np.empty((2, len(labelings), len(rows)))
     for k, row in enumerate(rows):
@@ -104,7 +110,7 @@ def n3_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
 
 
 def n4(problem: Problem) -> float:
-    return problem.blend_errors.mean()
+    return problem.interpolation_errors.mean()
 
 
 def t1(problem: Problem) -> float:
@@ -119,7 +125,7 @@ def lsc(problem: Problem) -> float:
     return lsc_rows(problem).mean()
 
 
-_measure = partial(Measure, family="neighbourhood", default=True)
+_measure = partial(Measure, family="neighbourhood", default=True, is_normalised=True)
 MEASURES = [
     _measure("N1", n1, "Rows on the boundary between classes", per_row=n1_rows, shuffled=n1_shuffled),
     _measure("N2", n2, "Distance within classes against between", per_row=n2_rows, shuffled=n2_shuffled),
@@ -127,5 +133,5 @@ MEASURES = [
     _measure("N4", n4, "1-NN error between rows of a class"),
     _measure("T1", t1, "Spheres per row to cover the classes"),
     _measure("LSC", lsc, "How small the one-class surroundings are", per_row=lsc_rows),
-    _measure("N2_raw", n2_raw, "N2 as a plain ratio", shuffled=n2_raw_shuffled),
+    _measure("N2_raw", n2_raw, "N2 as a plain ratio", shuffled=n2_raw_shuffled, is_normalised=False),
 ]

@@ -1,4 +1,4 @@
-"""The shape of the graph that joins close rows of one class."""
+"""The shape of the graph that joins close rows of one class (Lorena et al. 2019, section 2.4)."""
 
 from functools import partial
 
@@ -25,7 +25,7 @@ def _marked(problem: Problem, value: float) -> float:
     return Estimate(value) if problem.graph.is_sample else value
 
 
-_measure = partial(Measure, family="network", default=True)
+_measure = partial(Measure, family="network", default=True, is_normalised=True)
 MEASURES = [
     _measure("Density", density, "Pairs that are not close and of one class"),
     _measure("ClsCoef", clustering, "How loosely close rows cluster"),

@@ -1,4 +1,7 @@
-"""Dimensionality and class balance. A sampled problem answers with the whole table's counts."""
+"""Dimensionality and class balance (Lorena et al. 2019, sections 2.5 and 2.6).
+
+A sampled problem answers with the whole table's counts.
+"""
 
 from functools import partial
 
@@ -41,13 +44,13 @@ def c2(problem: Problem) -> float:
     return max(0.0, 1 - 1 / ((1 - 1 / len(counts)) * np.sum(counts / (counts.sum() - counts))))
 
 
-_dimensionality = partial(Measure, family="dimensionality", default=True)
-_balance = partial(Measure, family="balance", default=True)
+_dimensionality = partial(Measure, family="dimensionality", default=True, is_normalised=True)
+_balance = partial(Measure, family="balance", default=True, is_normalised=True)
 MEASURES = [
     _dimensionality("T2", t2, "Features per row"),
     _dimensionality("T3", t3, "Principal components per row"),
     _dimensionality("T4", t4, "Principal components per feature"),
-    _dimensionality("T2_raw", t2_raw, "Rows per feature", higher_is_harder=False),
+    _dimensionality("T2_raw", t2_raw, "Rows per feature", higher_is_harder=False, is_normalised=False),
     _balance("C1", c1, "Imbalance, by entropy"),
     _balance("C2", c2, "Imbalance, by the ratio of class sizes"),
 ]

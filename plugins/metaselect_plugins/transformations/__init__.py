@@ -11,14 +11,15 @@ def register_transformations(register: Callable[[Transformation], None]) -> None
     from metaselect_plugins.transformations import members, statistics, tables, vocabulary
 
     proposed = partial(Transformation, default=True)
+    by_column = partial(Transformation, example_params={"column": 1})
     of_table = partial(proposed, takes="table")
     for transformation in (
         proposed("average", statistics.Average, "The mean of each column"),
         proposed("centroid", members.Centroid, "The member nearest the mean"),
         proposed("random_member", members.RandomMember, "One member, drawn by the seed"),
         proposed("all_members", members.AllMembers, "Every member as a row of its own", keeps_members=True),
-        Transformation("min_member", members.MinMember, "The member with the least value of `column`"),
-        Transformation("max_member", members.MaxMember, "The member with the greatest value of `column`"),
+        by_column("min_member", members.MinMember, "The member with the least value of `column`"),
+        by_column("max_member", members.MaxMember, "The member with the greatest value of `column`"),
         proposed(
             "extreme_member", members.ExtremeMember, "The extreme member on the most telling column", reads_labels=True
         ),

@@ -1,11 +1,9 @@
 """Transformations of an ordinary table."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_selection import f_classif
 
 from metaselect import Encoding, InputError, Table, TableTransformer, principal_axes
 from metaselect_plugins.ranks import MidRanks
@@ -71,6 +69,11 @@ class KBest(TableTransformer):
 
 def f_statistics(rows: NDArray, y: Any) -> NDArray:
     """Each column's ANOVA F on a scale of 0 to 1, rounded so that row order cannot break a tie."""
-    with warnings.catch_warnings(action="ignore"):  # about constant columns, which get 0
-        scores = np.abs(f_classif(rows - rows.mean(axis=0), y)[0])
-    return np.where(np.ptp(rows, axis=0) > 0, np.nan_to_num(1 - 1 / (1 + scores)), 0).round(10)
+    codes, centred = np.unique(y, return_inverse=True)[1], rows - rows.mean(axis=0)
+    sizes = np.bincount(codes)
+    between = (1 / sizes) @ (np.eye(len(sizes))[codes].T @ centred) ** 2
+    within = np.maximum((centred**2).sum(axis=0) - between, 0)
+    signal, noise = between * (len(rows) - len(sizes)), within * (len(sizes) - 1)
+    # This is F / (1 + F), which stays finite where the classes do not vary.
+    is_defined = (np.ptp(rows, axis=0) > 0) & (signal + noise > 0)
+    return np.divide(signal, signal + noise, out=np.zeros(len(signal)), where=is_defined).round(10)

@@ -9,10 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from metaselect import defaults
 from metaselect.data import stored
 from metaselect.errors import InputError, listing, writing
 
-NUMBER_TABLES = ("complexity", "errors", "balanced_errors", "fit_seconds")
+NUMBER_TABLES = ("complexity", "errors", "balanced_errors", "fit_seconds", "losses")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,22 @@ class MetaDataset:
     fit_seconds: pd.DataFrame | None = None
     recipe: Mapping[str, Any] = field(default_factory=dict)
     """The measures, classifiers and settings that made it, so that a new problem can be treated alike."""
+    losses: pd.DataFrame | None = None
+    """By the recipe's `scoring`, unless that is accuracy: the log loss, or 1 minus a score such as AUC."""
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "MetaDataset":
-        """Open a knowledge base, or the result of any classifier-selection run. Repeats are averaged."""
+        """Open a knowledge base, or the result of any classifier-selection run, of this or an earlier release.
+
+        Parameters
+        ----------
+        folder : path
+
+        Returns
+        -------
+        MetaDataset
+            With its tables averaged over the seeds.
+        """
         path = Path(folder)
         manifest = stored.read_manifest(path)
         if manifest.get("study") != "classifier_selection":
@@ -45,7 +58,15 @@ class MetaDataset:
                     raise InputError(
                         f"{path / name}.csv does not list the problems of problems.csv. It may be cut off."
                     )
-        return cls(problems, **tables, recipe=manifest.get("recipe", {}))
+        recipe = manifest.get("recipe", {})
+        if manifest["format"] == 1:
+            tables["complexity"] = tables["complexity"].rename(columns=_rename_measures(recipe))
+        return cls(problems, **tables, recipe=recipe)
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        """The losses by the study's own score, which decide the winners."""
+        return self.errors if self.losses is None else self.losses
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write it as a knowledge base: plain tables and a manifest. It replaces an earlier one, but nothing else."""
@@ -72,12 +93,26 @@ class MetaDataset:
         return MetaDataset(self.problems.loc[rows], **tables, recipe=self.recipe)
 
     def canonical(self) -> "MetaDataset":
-        """What a meta-learner may see: problems on which something worked, and columns sorted by name."""
-        solved = self.take(self.errors.notna().any(axis=1))
-        return MetaDataset(solved.problems, solved.complexity.sort_index(axis=1), solved.errors.sort_index(axis=1))
+        """What a meta-learner may see: problems on which something worked, the losses as errors, and sorted columns."""
+        solved = self.take(self.scored.notna().any(axis=1))
+        return MetaDataset(solved.problems, solved.complexity.sort_index(axis=1), solved.scored.sort_index(axis=1))
 
     @property
     def digest(self) -> str:
-        """A hash of what a meta-learner can see."""
-        text = "".join(table.to_csv() for table in (self.problems, self.complexity, self.errors))
-        return hashlib.sha256(text.encode()).hexdigest()
+        """A hash of the tables as they are now, which a user may have edited."""
+        digest = hashlib.sha256(repr((self.problems.to_dict("split"), self.recipe)).encode())
+        for table in (getattr(self, name) for name in NUMBER_TABLES):
+            if table is not None:
+                digest.update(repr(list(table.columns)).encode() + table.to_numpy(dtype=float).tobytes())
+        return digest.hexdigest()
+
+
+def _rename_measures(recipe: Mapping[str, Any]) -> dict[str, str]:
+    """Give the measures of a format 1 recipe their present names, and tell which columns change with them."""
+    columns = {}
+    for measure in recipe.get("measures", []):
+        if new := defaults.RENAMED_IN_FORMAT_2.get(old := measure["name"]):
+            measure["name"] = new
+            if measure["label"] == old:
+                measure["label"] = columns[old] = new
+    return columns

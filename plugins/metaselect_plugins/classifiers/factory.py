@@ -6,7 +6,7 @@ from typing import Any, Literal
 from metaselect import EncodedClassifier, Shape
 
 
-class Recipe:
+class Factory:
     """Calling it builds the classifier. Keyword arguments override the settings; `scale` overrides the scaling."""
 
     def __init__(

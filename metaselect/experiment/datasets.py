@@ -1,33 +1,24 @@
-"""From the data sets that a spec names to files, and from those to a study's sources."""
+"""From the data sets that a spec names to files, and from those to loaded data sets."""
 
 import glob
 import logging
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from metaselect.data.dataset import Dataset
 from metaselect.data.load import check_sample, load, source_name
 from metaselect.data.names import find_column
 from metaselect.data.options import Options
-from metaselect.data.reading import read_file
+from metaselect.data.reading.files import read_file
 from metaselect.errors import InputError, describe, listing
-from metaselect.execution import Progress
-from metaselect.experiment.schema import DatasetSpec, Spec
-from metaselect.studies.problems import Source
-from metaselect.studies.result import Failure
+from metaselect.evaluation.problems import Failure
+from metaselect.experiment.schema import DatasetSpec
+from metaselect.progress import Progress
 
 NOT_TABLES = (".md", ".rst", ".pdf", ".html", ".yaml", ".yml", ".py", ".ipynb", ".names")
 """What lies beside the tables in a folder."""
-
-
-class Origin(NamedTuple):
-    """A data set that has not been read yet."""
-
-    name: str
-    family: str
-    source: str
-    options: dict[str, Any]
 
 
 def _beside(spec_file: Path, path: str) -> Path:
@@ -56,7 +47,7 @@ def find_sources(entry: DatasetSpec, spec_file: Path) -> list[str]:
     return files
 
 
-def find_scenario(path: str, spec: Spec, spec_file: Path) -> Path:
+def find_scenario(path: str, spec: Any, spec_file: Path) -> Path:
     if len(spec.datasets) > 1 or spec.study != "classifier_selection":
         raise InputError("A scenario must be the only data set of a classifier_selection study.")
     folder = _beside(spec_file, path)
@@ -65,12 +56,14 @@ def find_scenario(path: str, spec: Spec, spec_file: Path) -> Path:
     return folder
 
 
-def describe_sources(entry: DatasetSpec, sources: Sequence[str], spec_file: Path) -> list[Origin]:
+def one_per_source(entry: DatasetSpec, sources: Sequence[str], spec_file: Path) -> list[DatasetSpec]:
+    """A copy of the entry for each of its sources, with that source as its path, and with its name and family."""
     stems = [source_name(source) for source in sources]
     families = _families(_beside(spec_file, entry.families), stems) if entry.families else {}
-    options = {field.name: getattr(entry, field.name) for field in fields(Options)}
     return [
-        Origin(entry.name or stem, entry.family or families.get(stem, stem), source, options)
+        entry.model_copy(
+            update={"path": source, "name": entry.name or stem, "family": entry.family or families.get(stem, stem)}
+        )
         for stem, source in zip(stems, sources, strict=True)
     ]
 
@@ -91,35 +84,37 @@ def _families(path: Path, stems: Sequence[str]) -> dict[str, str]:
     return {name: family for name, family in listed.items() if family}
 
 
-def read_sources(origins: Sequence[Origin], progress: Progress) -> tuple[list[Source], list[Failure]]:
-    sources, faults = [], {}
-    for done, origin in enumerate(origins, start=1):
+def read_datasets(entries: Sequence[DatasetSpec], progress: Progress) -> tuple[list[Dataset], list[Failure]]:
+    """The data sets in canonical order, and a failure for each that cannot be read."""
+    datasets, faults = [], {}
+    for done, entry in enumerate(entries, start=1):
+        name, options = str(entry.name), {option.name: getattr(entry, option.name) for option in fields(Options)}
         try:
-            dataset = replace(load(origin.source, **origin.options), name=origin.name)
-            sources.append(Source(dataset.in_canonical_order(), origin.family))
+            dataset = replace(load(entry.path, **options), name=name, family=str(entry.family))
+            datasets.append(dataset.in_canonical_order())
         except InputError as error:
-            faults[origin.name] = error
+            faults[name] = error
         except Exception as error:  # A library that trips over one odd file must not cost the other hundred.
-            faults[origin.name] = InputError(f"{origin.source}: {describe(error)}")
-            faults[origin.name].__cause__ = InputError(f"Its reader raised {type(error).__name__}.")
-        progress("Reading", done, len(origins))
-    if faults and not sources:
+            faults[name] = InputError(f"{entry.path}: {describe(error)}")
+            faults[name].__cause__ = InputError(f"Its reader raised {type(error).__name__}.")
+        progress("Reading", done, len(entries))
+    if faults and not datasets:
         raise InputError("\n".join(map(str, list(faults.values())[:10])))
     for fault in faults.values():
         logging.getLogger("metaselect").warning(fault)
     # Failures are logged to MLflow, which must get no cell of the user's data.
     reasons = {name: getattr(fault.__cause__, "without_cell", str(fault.__cause__)) for name, fault in faults.items()}
-    return _with_copies_related(sources), [Failure(name, "reading", reason) for name, reason in reasons.items()]
+    return _with_copies_related(datasets), [Failure(name, "reading", reason) for name, reason in reasons.items()]
 
 
-def _with_copies_related(sources: list[Source]) -> list[Source]:
+def _with_copies_related(datasets: list[Dataset]) -> list[Dataset]:
     """Join the families of identical tables, or one copy would train the selector that the other tests."""
     first_copy: dict[str, int] = {}
-    for position in range(len(sources)):
-        earlier = first_copy.setdefault(sources[position].dataset.digest, position)
-        kept, joined = sorted((sources[earlier].family, sources[position].family))
+    for position in range(len(datasets)):
+        earlier = datasets[first_copy.setdefault(datasets[position].digest, position)]
+        kept, joined = sorted((earlier.family, datasets[position].family))
         if kept != joined:
-            note = f"It is identical to {sources[earlier].dataset.name!r}, so they count as one family."
-            sources[position] = sources[position]._replace(dataset=sources[position].dataset.noting(note))
-            sources = [source._replace(family=kept) if source.family == joined else source for source in sources]
-    return sources
+            note = f"It is identical to {earlier.name!r}, so they count as one family."
+            datasets[position] = datasets[position].noting(note)
+            datasets = [replace(each, family=kept) if each.family == joined else each for each in datasets]
+    return datasets

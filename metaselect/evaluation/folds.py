@@ -1,14 +1,16 @@
-"""Seeded folds and samples that keep together what must stay together."""
+"""The one place that decides which rows may be parted, and deals them into folds."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from metaselect.arrays import Ints
+from metaselect.arrays import Bools, Ints
 from metaselect.data.copies import connected, copy_codes
 from metaselect.data.dataset import Dataset
+from metaselect.data.sampling import group_labels
 
 FEWEST_UNITS = 30
-RARE_CLASS_ROWS = 50
 
 
 def units(dataset: Dataset) -> Ints:
@@ -27,44 +29,31 @@ def units(dataset: Dataset) -> Ints:
 
 
 def _join(first: Ints, second: Ints) -> Ints:
+    """The coarsest sets in which rows share either code."""
     offset = first.max() + 1
     return connected(first, second + offset, offset + second.max() + 1)[first]
 
 
 def assign_folds(labels: Ints, unit: Ints, count: int, seed: int) -> Ints:
-    """Each row's fold: units are dealt out class by class, large ones first. Fewer units give fewer folds."""
+    """Each row's stratified fold. Units are dealt out class by class, large ones first; fewer give fewer folds."""
     sizes = np.bincount(unit)
     mean_label = np.bincount(unit, labels) / sizes
-    # Sizes are compared coarsely so that the seed still decides most of the order.
-    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -np.log2(sizes).astype(int), mean_label))
+    # Sizes are compared by their powers of two, so that the seed still decides most of the order.
+    size_class = -np.log2(sizes).astype(int)
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), size_class, mean_label))
     fold = np.empty(len(sizes), dtype=np.int64)
     fold[order] = np.arange(len(sizes)) % count
     return fold[unit]
 
 
-def stratified_rows(labels: Ints, size: int, seed: int) -> Ints:
-    """About `size` rows in the classes' proportions, but at least 50 of a rare class, or all that it has."""
-    counts = np.bincount(labels)
-    floor = min(RARE_CLASS_ROWS, max(2, size // (10 * len(counts))))
-    wanted = np.minimum(counts, np.maximum(np.round(counts * size / len(labels)), floor))
-    shuffled = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
-    place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.sort(shuffled[place_in_class < np.repeat(wanted, counts)])
+def deal(unit: Ints, count: int, seed: int) -> Ints:
+    """Folds for things without a class, such as problems."""
+    return assign_folds(np.zeros(len(unit), dtype=np.int64), unit, count, seed)
 
 
-def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
-    """A stratified sample of a data set in canonical order. Bags are drawn whole, `size` of them."""
-    if not dataset.is_bagged or dataset.groups is None:
-        return dataset if len(dataset) <= size else dataset.take(stratified_rows(dataset.labels, size, seed))
-    chosen = stratified_rows(group_labels(dataset.labels, dataset.groups), size, seed)
-    return dataset.take(np.isin(dataset.groups, chosen))
-
-
-def group_labels(labels: Ints, groups: Ints) -> Ints:
-    """A label for each group: that of its last row."""
-    of_group = np.empty(groups.max() + 1, dtype=np.int64)
-    of_group[groups] = labels
-    return of_group
+def held_out(fold: Ints) -> Iterator[Bools]:
+    """The test rows of each fold in turn."""
+    return (fold == number for number in range(int(fold.max()) + 1))
 
 
 def shuffled_labels(labels: Ints, groups: Ints | None, count: int, seed: int) -> NDArray[np.int16]:

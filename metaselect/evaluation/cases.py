@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from metaselect.arrays import Ints
-from metaselect.data import splitting
 from metaselect.data.bags import Bags
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import Expansion
+from metaselect.data.sampling import group_labels
 from metaselect.data.schema import check_finite
 from metaselect.data.table import Table
 from metaselect.errors import InputError
+from metaselect.evaluation.folds import assign_folds, units
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Transformation
 
@@ -27,7 +28,7 @@ class Cases:
         self.labels = dataset.labels
         if dataset.is_bagged and dataset.groups is not None:
             self.inputs = Bags.grouped(dataset.table, dataset.groups)
-            self.labels = splitting.group_labels(dataset.labels, dataset.groups)
+            self.labels = group_labels(dataset.labels, dataset.groups)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -35,14 +36,14 @@ class Cases:
     @cached_property
     def units(self) -> Ints:
         """Codes for the sets of cases that no split may part."""
-        return np.arange(len(self)) if self.dataset.is_bagged else splitting.units(self.dataset)
+        return np.arange(len(self)) if self.dataset.is_bagged else units(self.dataset)
 
     def folds(self, count: int, seed: int) -> Ints:
         """Each case's stratified fold."""
-        return splitting.assign_folds(self.labels, self.units, count, seed)
+        return assign_folds(self.labels, self.units, count, seed)
 
-    def fit(self, transformation: Choice[Transformation] | None, cases: Ints, seed: int) -> "Fitted":
-        return Fitted(transformation, self.inputs.take(cases), self.labels[cases], seed)
+    def fit(self, transformation: Choice[Transformation] | None, cases: Ints, seed: int) -> "FittedTransformation":
+        return FittedTransformation(transformation, self.inputs.take(cases), self.labels[cases], seed)
 
     def views(self, transformation: Choice[Transformation], seed: int) -> list[Dataset]:
         """The tables to measure. A transformation that reads labels is fitted on each half and shown the other."""
@@ -55,7 +56,7 @@ class Cases:
             for side in (0, 1)
         ]
 
-    def transformed(self, fitted: "Fitted", cases: Ints) -> Dataset:
+    def transformed(self, fitted: "FittedTransformation", cases: Ints) -> Dataset:
         """Some cases after a transformation. `lines` tells the case behind each row."""
         table, owner = fitted.apply(self.inputs.take(cases))
         origin, source = cases[owner], self.dataset
@@ -67,7 +68,7 @@ class Cases:
         return result.take(slice(None)).checked()
 
 
-class Fitted:
+class FittedTransformation:
     """A fitted transformation, or none: then rows stay as they are, and every member of a bag is a row."""
 
     def __init__(self, transformation: Choice[Transformation] | None, inputs: Table | Bags, y: Ints, seed: int) -> None:

@@ -1,0 +1,37 @@
+"""The built-in components that the core uses unless told otherwise. No other module of the core names one."""
+
+from typing import Any
+
+
+def _built_in(*names: str) -> list[str]:
+    """With the package in front, a name cannot be taken over by another plugin."""
+    return [f"metaselect:{name}" for name in names]
+
+
+# Ranking transformations: the measures, classifiers and plots of Bernadó-Mansilla and Macià-Antolínez.
+[ORDER_BY] = _built_in("N1")
+RANKING_MEASURES = _built_in("F1_raw", "F2", "F3_raw", "N1", "N2_raw", "N4")
+RANKING_CLASSIFIERS: list[dict[str, Any]] = [
+    {"name": "metaselect:knn", "params": {"n_neighbors": k}, "label": f"{k}-NN"} for k in (1, 3)
+]
+RANKING_PLANES = (("F1_raw", "F3_raw"), ("N1", "F2"), ("N1", "N2_raw"), ("N1", "N4"))
+
+# BagClassifier
+BAG_TRANSFORMATIONS = _built_in(
+    "average", "centroid", "extreme_member", "min_max", "summary", "prototypes", "histogram", "fisher_vector"
+)
+[BAG_CLASSIFIER] = _built_in("svm_tight")
+
+# Profiles
+ROW_MEASURES = _built_in("kDN", "N1", "N2", "N3", "LSC", "L2", "F3", "F4")
+"""Their terms are columns of every profile's rows and classes."""
+CLASS_COLUMNS = ("N3", "N1", "N2", "kDN", "L2")
+HEADLINE_MEASURES = ("F1", "L2", "N1", "N2", "N3", "T2", "C2")
+"""Those that are shown where a terminal has no room for all."""
+NEIGHBOUR_ERROR, DISAGREEING_NEIGHBOURS, DISTANCE_RATIO, BOUNDARY, PLANE_ERROR = "N3", "kDN", "N2", "N1", "L2"
+VOTE_ERROR, LINEAR_ERROR, ADDITIVE_ERROR = "vote_error", "ridge_error", "naive_bayes_error"
+
+# Recommendations
+[FORECASTER] = _built_in("kernel_ridge")
+
+RENAMED_IN_FORMAT_2 = {"bayes_error": "naive_bayes_error"}

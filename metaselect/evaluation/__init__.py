@@ -1,0 +1,1 @@
+"""What all studies share: planning problems, folds, measuring, cross-validation and scores."""

@@ -1,0 +1,140 @@
+"""Cross-validation of classifiers, all on the same folds."""
+
+import copy
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+import sklearn
+
+from metaselect.arrays import Floats, Ints
+from metaselect.data.dataset import Dataset
+from metaselect.data.expansion import Expansion, encoded_width
+from metaselect.data.table import Table
+from metaselect.errors import InputError
+from metaselect.evaluation.cases import Cases
+from metaselect.evaluation.predictions import Predictions
+from metaselect.execution.task import Work
+from metaselect.registry.bases import EncodedClassifier
+from metaselect.registry.choice import Choice
+from metaselect.registry.components import Classifier, Shape, Transformation
+
+
+class Split(NamedTuple):
+    train: Table
+    labels: Ints
+    test: Table
+    owner: Ints
+    """Which of the fold's cases each test row belongs to."""
+
+
+class Validation(Work[Predictions]):
+    """One data set's folds. Called with a classifier, it gives that classifier's out-of-fold predictions.
+
+    The case of a one-case class is tested once, by a model that never saw its class, so every classifier gets it wrong.
+    """
+
+    kind, has_time_limit = "classifier", True
+
+    def __init__(
+        self, dataset: Dataset, folds: int, seed: int, transformation: Choice[Transformation] | None = None
+    ) -> None:
+        self.cases, self.seed, self.transformation = Cases(dataset), seed, transformation
+        self.fold = self.cases.folds(folds, seed)
+        self.fold_count = int(self.fold.max()) + 1
+        self._transformed: dict[int, Split] = {}
+
+    def split(self, fold: int) -> Split:
+        if fold in self._transformed:
+            return self._transformed[fold]
+        train, test = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
+        fitted = self.cases.fit(self.transformation, train, self.seed)
+        table, owner = fitted.apply(self.cases.inputs.take(train))
+        rows, test_owner = fitted.apply(self.cases.inputs.take(test))
+        labels, expansion = self.cases.labels[train][owner], Expansion()
+        plain = expansion.fit_transform(table, labels, self.cases.units[train][owner])
+        split = Split(plain, labels, expansion.transform(Table.of(rows, like=table)), test_owner)
+        if not (fitted.keeps_members and expansion.is_idle):  # Plain rows are quick to take again.
+            self._transformed[fold] = split
+        return split
+
+    def predict(self, estimator: Any, fold: int) -> tuple[Ints, Floats]:
+        """Fit a copy of the estimator without one fold. Gives that fold's classes, and the support for every class."""
+        train, labels, test, owner = self.split(fold)
+        count, classes = owner.max() + 1, len(self.cases.dataset.classes)
+        if labels.min() == labels.max():
+            return np.full(count, labels[0]), np.tile(np.eye(classes)[labels[0]], (count, 1))
+        model = copy.deepcopy(estimator)
+        # scikit-learn's checks take as long as a small fit, and the first fold has passed them.
+        with sklearn.config_context(
+            assume_finite=isinstance(model, EncodedClassifier), skip_parameter_validation=fold > 0
+        ):
+            model.fit(offered(model, train), labels)
+            seen, support = np.unique(labels), bag_support(model, test, owner, labels)
+            if len(owner) > count or getattr(model, "predicts_likeliest", False):
+                predicted = seen[support.argmax(axis=1)]
+            else:  # It may have a threshold of its own.
+                predicted = _checked(model.predict(offered(model, test)), count, seen)
+        # A class that training lacked is the least likely.
+        for_all = np.full((count, classes), 0.0 if gives_probabilities(model) else support.min() - 1)
+        for_all[:, seen] = support
+        return predicted, for_all
+
+    def __call__(self, choice: Choice[Classifier]) -> Predictions:
+        first, labels, classes = self.split(0).train, self.cases.labels, len(self.cases.dataset.classes)
+        if reason := refusal(choice, Shape(len(first), encoded_width(first), classes)):
+            raise InputError(reason)
+        estimator, start = choice.build(self.seed), time.process_time()
+        predicted, support = np.empty_like(labels), np.empty((len(labels), classes))
+        for fold in range(self.fold_count):
+            predicted[self.fold == fold], support[self.fold == fold] = self.predict(estimator, fold)
+        seconds, are_probabilities = time.process_time() - start, _are_probabilities(support)
+        # Narrow codes keep the cache small.
+        codes: Any = [each.astype(np.min_scalar_type(each.max())) for each in (labels, self.fold, predicted)]
+        return Predictions(codes[0], codes[1], codes[2], support, are_probabilities, seconds)
+
+
+def refusal(classifier: Choice[Classifier], shape: Shape) -> str | None:
+    guard = classifier.component.guard
+    return None if guard is None else guard(shape)
+
+
+def offered(model: Any, table: Table) -> Any:
+    """Our own wrapper takes tables; any other classifier gets a frame."""
+    return table if isinstance(model, EncodedClassifier) else table.to_frame()
+
+
+def gives_probabilities(model: Any) -> bool:
+    return hasattr(model, "predict_proba") or not hasattr(model, "decision_function")
+
+
+def class_support(model: Any, table: Table, labels: Ints) -> Floats:
+    """A column for each class among the training `labels`: probabilities, decision values or plain votes."""
+    rows = offered(model, table)
+    if hasattr(model, "predict_proba"):
+        support = np.asarray(model.predict_proba(rows))
+    elif hasattr(model, "decision_function"):
+        values = np.asarray(model.decision_function(rows))
+        support = np.column_stack([-values, values]) if values.ndim == 1 else values
+    else:
+        seen = np.unique(labels)
+        return (_checked(model.predict(rows), len(table), seen)[:, None] == seen).astype(float)
+    # scikit-learn's classes are sorted, but another library's need not be.
+    return support[:, np.argsort(model.classes_)] if hasattr(model, "classes_") else support
+
+
+def bag_support(model: Any, table: Table, owner: Ints, labels: Ints) -> Floats:
+    """Each case's mean support over its rows."""
+    sizes, support = np.bincount(owner), class_support(model, table, labels)
+    return support if len(sizes) == len(owner) else np.add.reduceat(support, np.cumsum(sizes) - sizes) / sizes[:, None]
+
+
+def _are_probabilities(support: Floats) -> bool:
+    return bool(support.min() >= 0 and np.allclose(support.sum(axis=1), 1, atol=1e-4))
+
+
+def _checked(predicted: Any, count: int, seen: Ints) -> Ints:
+    labels = np.asarray(predicted).reshape(-1)
+    if len(labels) != count or not np.isin(labels, seen).all():
+        raise ValueError("predict must return one of the training classes for each row.")
+    return labels

@@ -1,0 +1,195 @@
+"""The results of the profile study."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metaselect.data.dataset import Dataset
+from metaselect.errors import suggestion
+from metaselect.evaluation.evaluator import Evaluator
+from metaselect.evaluation.measuring import SAMPLES, Measurement, Measuring, Value
+from metaselect.registry.choice import Choice
+from metaselect.registry.components import Measure
+from metaselect.studies.knowledge import percentiles, shipped
+from metaselect.studies.profile.diagnosis import Diagnosis
+from metaselect.studies.profile.verdict import verdict
+from metaselect.studies.result import Entry, Result
+
+MOST_ENTRIES = 200
+"""MLflow takes about 30 ms for each, and its table becomes hard to use."""
+
+
+class Profile(Result):
+    """The measures of one problem: `profile["N1"]`, or `dict(profile)` for all.
+
+    The verdict and the tables `classes`, `pairs`, `features`, `rows` and `suspects` are computed when first read.
+    """
+
+    page = "profile"
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        measuring: Measuring,
+        choices: Sequence[Choice[Measure]],
+        measurements: Sequence[Measurement],
+        shows_diagnosis: bool,
+    ) -> None:
+        self.dataset, self.is_sampled = dataset, measuring.is_sampled
+        self._values: dict[str, Value] = {}
+        self._choice_of: dict[str, Choice[Measure]] = {}
+        self.vectors: dict[str, Any] = {}
+        """The whole of each vector that a measure returned."""
+        for choice, measurement in zip(choices, measurements, strict=True):
+            self._values |= measurement.named(choice.label)
+            self._choice_of |= dict.fromkeys(measurement.named(choice.label), choice)
+            self.vectors |= {choice.label + key: vector for key, vector in measurement.vectors.items()}
+        self.shows_diagnosis = shows_diagnosis
+        """False if the caller named measures: then printing it computes nothing more."""
+        self.diagnosis = Diagnosis(measuring.problems[0], choices)
+
+    def __getitem__(self, name: str) -> float:
+        for label in sorted(self._values, key=lambda label: label != name):
+            if label.casefold() == name.casefold():
+                return self._values[label].number
+        raise KeyError(f"{name!r} was not measured. {suggestion(name, self._values)}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def keys(self) -> Iterable[str]:
+        """The names of the measures."""
+        return self._values.keys()
+
+    def items(self) -> list[tuple[str, float]]:
+        """Each measure's name and value."""
+        return [(label, value.number) for label, value in self._values.items()]
+
+    @cached_property
+    def notes(self) -> list[str]:  # type: ignore[override]
+        """How the data were read, and whatever was filled, sampled, estimated or undefined."""
+        notes = self.dataset.all_notes()
+        if self.is_sampled:
+            notes.append(
+                f"Sampled: each value is the mean over {SAMPLES} stratified samples of {len(self.diagnosis.problem):,} "
+                "rows, with its standard deviation. Rows and classes are diagnosed on the first (override: exact)."
+            )
+        return notes + [f"{label} is {value.remark}." for label, value in self._values.items() if value.remark]
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        """Each measure with its family, its level under shuffled labels and its percentile among known tables."""
+        choices = list(self._choice_of.values())
+        components = [choice.component for choice in choices]
+        rows = [(value.number, value.remark, value.spread) for value in self._values.values()]
+        table = pd.DataFrame(rows, pd.Index(self._values, name="measure"), ["value", "remark", "spread"])
+        same_metric = self.diagnosis.problem.metric == shipped().recipe["metric"]
+        return table.assign(
+            family=[component.family for component in components],
+            higher_is_harder=[component.higher_is_harder for component in components],
+            is_normalised=[component.is_normalised for component in components],
+            summary=[component.summary for component in components],
+            shuffled=[self.diagnosis.shuffled_level(choice) for choice in choices],
+            percentile=percentiles(table["value"], shipped()) if same_metric else np.nan,
+        )
+
+    @cached_property
+    def verdict(self) -> list[str]:
+        """A few sentences on how hard the problem is and why."""
+        return verdict(self.diagnosis)
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """Complexity per class, hardest first."""
+        return self.diagnosis.classes
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The pairs of classes that get confused, worst first."""
+        return self.diagnosis.pairs
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """How well each feature separates the classes, best first."""
+        return self.diagnosis.features
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """Each row's hardness and its terms of the measures, in the order of the input."""
+        return self.diagnosis.rows
+
+    @property
+    def suspects(self) -> pd.DataFrame:
+        """The rows whose label is probably wrong, likeliest first."""
+        return self.diagnosis.suspects
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = ("classes", "pairs", "features", "suspects") if self.shows_diagnosis else ()
+        return {"measures": self.measures.reset_index(), **{name: getattr(self, name) for name in names}}
+
+    def summary(self) -> dict[str, Any]:
+        dataset, measures = self.dataset, self.measures
+        facts: dict[str, Any] = {
+            "rows": len(dataset),
+            "features": len(dataset.table.columns),
+            "classes": len(dataset.classes),
+            "target": dataset.target,
+            "groups": len(dataset.group_names) or None,
+            "missing_cells": int(np.isnan(dataset.table.values).sum()),
+            "sampled": self.is_sampled,
+            "measures": measures["value"],
+            **{key: measures[column].dropna() for key, column in _BY_MEASURE.items()},
+            "remarks": {label: value.remark for label, value in self._values.items() if value.remark},
+        }
+        if self.shows_diagnosis:
+            facts |= {"verdict": self.verdict, "per_class": self.classes, "confused_pairs": self.pairs.head(100)}
+            facts |= {"best_features": self.features.head(100), "suspects": self.suspects}
+        return facts
+
+    def metrics(self) -> dict[str, float]:
+        return dict(self.items())
+
+
+_BY_MEASURE = {"shuffled": "shuffled", "percentiles": "percentile", "spread": "spread"}
+
+
+class Profiles(Result):
+    """`complexity` has a row for each problem and a column for each measure, averaged over the seeds."""
+
+    page = "profiles"
+
+    def __init__(
+        self,
+        problems: pd.DataFrame,
+        by_seed: Mapping[int, pd.DataFrame],
+        findings: Mapping[str, pd.DataFrame],
+        evaluator: Evaluator,
+        notes: Sequence[str],
+    ) -> None:
+        self.problems, self._by_seed = problems, pd.concat(by_seed, names=["seed"]).swaplevel()
+        self.complexity = self._by_seed.groupby("problem", sort=False).mean()
+        self.findings = findings
+        """The verdicts, and the tables of a single profile with a column for the problem."""
+        self.remarks, self._details = evaluator.remarks, evaluator.details()
+        self.failures, self.notes = evaluator.failures, notes
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        stacked = {"problems": self.problems.reset_index(), "complexity": self._by_seed.reset_index()}
+        return {**self.findings, **stacked, "remarks": self.remarks, **self._details}
+
+    def summary(self) -> dict[str, Any]:
+        verdicts = {"verdicts": self.findings["verdicts"]} if self.findings else {}
+        return {"problems": len(self.problems), "complexity": self.complexity.to_dict("index"), **verdicts}
+
+    def entries(self) -> list[Entry]:
+        """One for each problem, unless they are too many for a run table."""
+        if len(self.problems) > MOST_ENTRIES:
+            return []
+        facts = self.problems.to_dict("index")
+        return [Entry(name, facts[name], values) for name, values in self.complexity.to_dict("index").items()]

@@ -1,0 +1,1 @@
+"""Transformation selection (Bernadó-Mansilla and Macià-Antolínez): the least complex representation wins."""
