@@ -19,13 +19,14 @@ def scores(result) -> str:
     return markdown(
         [
             {
-                "protocol": row.protocol,
+                "protocol": {"10_fold": "10-fold", "source_held_out": "family held out"}.get(row.protocol, "given"),
                 "selector": row.selector,
                 "winner named": f"{row.accuracy:.1%}",
                 "any tied winner": f"{row.tied_accuracy:.1%}",
                 "regret": f"{row.regret:.4f}",
-                "gap closed": f"{row.gap_closed:.0%}",
-                "95% interval": f"{row.gap_closed_low:.0%} to {row.gap_closed_high:.0%}",
+                "gap closed": f"{row.gap_closed:z.0%}",
+                "95% interval": f"{row.gap_closed_low:z.0%} to {row.gap_closed_high:z.0%}",
+                "measures shuffled": f"{row.shuffled_gap_closed:z.0%}",
             }
             for row in result.scores.itertuples()
         ]
@@ -45,6 +46,7 @@ if __name__ == "__main__":
         paper = yaml.safe_load((ROOT / "experiments/classifier-selection.yaml").read_text())
         result = run(paper | {"repeats": 5}, Path(scratch))
         print(markdown(result.winners.round(3).to_dict("records")), scores(result), beside_weka(result), sep="\n")
+        print(f"Luck: {result.luck:.0%}\n")
         learners = [*paper["meta_learners"], "kernel_ridge"]
         scenario = {"study": paper["study"], "datasets": [{"aslib": str(data_folder() / "aslib")}], "repeats": 5}
         print(scores(run(scenario | {"meta_learners": learners}, Path(scratch))))

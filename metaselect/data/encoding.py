@@ -1,6 +1,7 @@
 """Tables as plain numbers, the way a learner needs them: filled, scaled and one-hot."""
 
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -55,6 +56,17 @@ class Encoding:
         scaled = (np.where(np.isnan(numbers), self.medians, numbers) - self.offset) / self.spread
         flags = [gap_coded(table.values[:, j])[:, None] == codes for j, codes in self.levels.items()]
         return np.hstack([scaled, *flags]) if flags else scaled
+
+
+_learnt: WeakKeyDictionary[Table, dict[str, Encoding]] = WeakKeyDictionary()
+
+
+def shared_encoding(table: Table, scale: Scale) -> Encoding:
+    """The encoding of a table that several classifiers are fitted on, as a fold's is. It is learnt once."""
+    by_scale = _learnt.setdefault(table, {})
+    if scale not in by_scale:
+        by_scale[scale] = Encoding(table, scale)
+    return by_scale[scale]
 
 
 def common_values(counts: Ints, most: int) -> Ints:

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -128,7 +127,7 @@ class Evaluator:
 
         tasks, classifiers = [], settings.classifiers
         for problem in problems:
-            # Classifiers in one task share its folds, and a transformation's fits.
+            # Classifiers in one task share its folds, and a transformation's fits, unless a time limit parts them.
             apart = len(problems) < FEW_PROBLEMS and problem.transformation is None
             options = {"folds": settings.folds, "seed": seed, "transformation": problem.transformation}
             for together in [[each] for each in classifiers] if apart else [classifiers]:
@@ -152,7 +151,7 @@ class Evaluator:
         for problem, found in zip(problems, predictions, strict=True):
             digests = [_digest(each) for each in found.values()]
             options = {"scoring": settings.scoring, "positive": problem.dataset().positive_code}
-            by_digest: Any = partial(dict, zip(digests, found.values(), strict=True))
+            by_digest = dict(zip(digests, found.values(), strict=True)).copy
             tasks.append(Task(Scoring, by_digest, problem.digest, digests, options))
         results = zip(problems, predictions, self.executor.run("Scoring", tasks), strict=True)
         return [self.succeeded(problem.name, list(found), records) for problem, found, records in results]

@@ -1,4 +1,4 @@
-"""Any score of scikit-learn's, from out-of-fold predictions. Tables hold each as a loss, where lower is better."""
+"""scikit-learn's scores for classes, from out-of-fold predictions. Tables hold each as a loss: lower is better."""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _OF_LABELS = (
     *(name + mean for name in _OF_ONE_CLASS for mean in ("", "_macro", "_micro", "_weighted")),
 )
 _OF_PROBABILITIES = (
-    *("log_loss", "neg_log_loss", "neg_brier_score", "average_precision", "top_k_accuracy"),
+    *("log_loss", "neg_log_loss", "neg_brier_score", "average_precision"),
     *(f"roc_auc{kind}" for kind in ("", "_ovr", "_ovo", "_ovr_weighted", "_ovo_weighted")),
 )
 NAMES = (*_OF_LABELS, *_OF_PROBABILITIES)

@@ -19,6 +19,9 @@ from metaselect.registry.bases import EncodedClassifier
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape, Transformation
 
+KEPT_CELLS = 5_000_000
+"""The folds of a plain table are kept for the next classifier only if together they are this small."""
+
 
 class Split(NamedTuple):
     train: Table
@@ -42,11 +45,11 @@ class Validation(Work[Predictions]):
         self.cases, self.seed, self.transformation = Cases(dataset), seed, transformation
         self.fold = self.cases.folds(folds, seed)
         self.fold_count = int(self.fold.max()) + 1
-        self._transformed: dict[int, Split] = {}
+        self._splits: dict[int, Split] = {}
 
     def split(self, fold: int) -> Split:
-        if fold in self._transformed:
-            return self._transformed[fold]
+        if fold in self._splits:
+            return self._splits[fold]
         train, test = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
         fitted = self.cases.fit(self.transformation, train, self.seed)
         table, owner = fitted.apply(self.cases.inputs.take(train))
@@ -54,8 +57,9 @@ class Validation(Work[Predictions]):
         labels, expansion = self.cases.labels[train][owner], Expansion()
         plain = expansion.fit_transform(table, labels, self.cases.units[train][owner])
         split = Split(plain, labels, expansion.transform(Table.of(rows, like=table)), test_owner)
-        if not (fitted.keeps_members and expansion.is_idle):  # Plain rows are quick to take again.
-            self._transformed[fold] = split
+        is_costly = not (fitted.keeps_members and expansion.is_idle)
+        if is_costly or plain.values.size * self.fold_count <= KEPT_CELLS:
+            self._splits[fold] = split
         return split
 
     def predict(self, estimator: Any, fold: int) -> tuple[Ints, Floats]:

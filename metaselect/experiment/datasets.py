@@ -59,29 +59,38 @@ def find_scenario(path: str, spec: Any, spec_file: Path) -> Path:
 def one_per_source(entry: DatasetSpec, sources: Sequence[str], spec_file: Path) -> list[DatasetSpec]:
     """A copy of the entry for each of its sources, with that source as its path, and with its name and family."""
     stems = [source_name(source) for source in sources]
-    families = _families(_beside(spec_file, entry.families), stems) if entry.families else {}
+    families = _families(_beside(spec_file, entry.families), sources) if entry.families else {}
     return [
         entry.model_copy(
-            update={"path": source, "name": entry.name or stem, "family": entry.family or families.get(stem, stem)}
+            update={"path": source, "name": entry.name or stem, "family": entry.family or families.get(source) or stem}
         )
         for stem, source in zip(stems, sources, strict=True)
     ]
 
 
-def _families(path: Path, stems: Sequence[str]) -> dict[str, str]:
-    """A table may be listed by its path, its file's name or that name's stem. One with no family is its own."""
-    sheet, known = read_file(path, Options()), set(stems)
-    columns = (sheet.cells(find_column(name, sheet.names)).to_pylist() for name in ("name", "family"))
-    rows = [
-        (str(name).strip(), str(family).strip()) for name, family in zip(*columns, strict=True) if family is not None
-    ]
-    listed = {source_name(name.replace("\\", "/")): family for name, family in rows if name not in known}
-    listed |= dict(rows)
-    if not known & set(listed):
-        raise InputError(f"It names none of the tables, which are {listing(stems, 3)}.")
-    if absent := [stem for stem in stems if stem not in listed]:
+def _families(path: Path, sources: Sequence[str]) -> dict[str, str]:
+    """Each listed source's family. It may be listed by its path, its file's name or that name's stem."""
+    sheet = read_file(path, Options())
+    names, families = (sheet.cells(find_column(name, sheet.names)).to_pylist() for name in ("name", "family"))
+    listed = {
+        Path(str(name).strip().replace("\\", "/")).as_posix(): str(family).strip()
+        for name, family in zip(names, families, strict=True)
+        if family is not None
+    }
+    found = {}
+    for source in sources:
+        stem, whole = source_name(source), f"/{Path(source).as_posix()}"
+        by_path = sorted((name for name in listed if whole.endswith(f"/{name.lstrip('/')}")), key=len)[-1:]
+        by_stem = [name for name in listed if name == stem] or [name for name in listed if source_name(name) == stem]
+        if len(candidates := {listed[name] for name in by_path or by_stem}) > 1:
+            raise InputError(f"It gives {stem!r} several families. List such tables by their paths.")
+        if candidates:
+            found[source] = candidates.pop()
+    if not found:
+        raise InputError(f"It names none of the tables, which are {listing(map(source_name, sources), 3)}.")
+    if absent := [source_name(source) for source in sources if source not in found]:
         logging.getLogger("metaselect").warning(f"{path.name} does not list {listing(absent)}: each is its own family.")
-    return {name: family for name, family in listed.items() if family}
+    return found
 
 
 def read_datasets(entries: Sequence[DatasetSpec], progress: Progress) -> tuple[list[Dataset], list[Failure]]:

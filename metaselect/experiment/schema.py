@@ -156,6 +156,7 @@ def _key(setting: DataclassField[Any], annotation: Any) -> tuple[Any, Any]:
 
 
 def _study_keys() -> dict[str, Any]:
+    """A key that several studies have means the same in each, so the first gives its type and bounds."""
     keys: dict[str, Any] = {}
     for study in STUDIES:
         annotations = get_type_hints(study_module(study).Settings)

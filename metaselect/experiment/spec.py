@@ -54,7 +54,8 @@ class Experiment:
     def _settings(self) -> Any:
         spec, known = self.spec, setting_fields(self.spec.study)
         given = [key for key in self._file.content if key not in ("study", "datasets", "name")]
-        if unused := [key for key in given if key not in known and (key != "time_limit" or "folds" not in known)]:
+        cross_validates = "folds" in known
+        if unused := [key for key in given if key not in known and not (key == "time_limit" and cross_validates)]:
             logging.getLogger("metaselect").warning(f"A {spec.study} study does not use {listing(sorted(unused))}.")
         values = {}
         for key in (key for key in given if key in known):

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from metaselect.arrays import Floats
 from metaselect.data.bags import Bags
 from metaselect.data.dataset import features_and_groups, to_codes
-from metaselect.data.encoding import Encoding, Scale
+from metaselect.data.encoding import Scale, shared_encoding
 from metaselect.data.expansion import Expansion
 from metaselect.data.schema import Schema
 from metaselect.data.table import Table, row_ranks
@@ -43,9 +43,9 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
             order = np.lexsort((to_codes(y, "y", len(table))[0], row_ranks(table.values)))
             table, y, groups = table.take(order), y[order], None if groups is None else groups[order]
         self.schema_, self.expansion_ = table.schema, Expansion()
-        labels = to_codes(y, "y", len(table))[0] if table.schema.fields else None
+        labels = np.unique(y, return_inverse=True)[1].ravel() if table.schema.fields else None
         table = self.expansion_.fit_transform(table, labels, groups)
-        self.encoding_ = Encoding(table, self.scale)
+        self.encoding_ = shared_encoding(table, self.scale)
         self.estimator_ = clone(self.estimator).fit(self.encoding_(table), y)
         self.classes_ = self.estimator_.classes_
         return self

@@ -92,7 +92,7 @@ class MetaDataset:
         tables = {name: table.loc[rows] for name in NUMBER_TABLES if (table := getattr(self, name)) is not None}
         return MetaDataset(self.problems.loc[rows], **tables, recipe=self.recipe)
 
-    def canonical(self) -> "MetaDataset":
+    def for_meta_learning(self) -> "MetaDataset":
         """What a meta-learner may see: problems on which something worked, the losses as errors, and sorted columns."""
         solved = self.take(self.scored.notna().any(axis=1))
         return MetaDataset(solved.problems, solved.complexity.sort_index(axis=1), solved.scored.sort_index(axis=1))

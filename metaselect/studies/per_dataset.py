@@ -56,7 +56,7 @@ class PerDataset(Result, Generic[R]):
         return {name: pd.concat(part, names=["dataset"]).droplevel(1).reset_index() for name, part in parts.items()}
 
     def summary(self) -> dict[str, Any]:
-        return {"best": {name: result.summary()["best"] for name, result in self.results.items()}}
+        return {"best": {name: result.summary().get("best") for name, result in self.results.items()}}
 
     def entries(self) -> list[Entry]:
         return [

@@ -116,3 +116,12 @@ def test_families_mix_with_measures_and_with_all():
 
     assert labels("[N1, linear, L2, balance]") == ["N1", "L1", "L2", "L3", "C1", "C2"]
     assert labels("[{name: N1, label: mine}, all, linear]") == ["mine", *labels("all")]
+
+
+def test_tables_of_one_name_get_the_families_of_their_paths():
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(folder, "train.csv").write_text("x,class\n1,p\n2,q\n")
+    Path("index.csv").write_text("name,family\na/train.csv,A\nb/train.csv,B\n")
+    spec = write_spec(datasets=[{"path": "*/train.csv", "families": "index.csv"}])
+    assert [family for _, family in names_and_families(spec)] == ["A", "B"]

@@ -1,8 +1,8 @@
 """Rough sums from a batch of points to many rows, with a bound on how wrong they are.
 
 They come from |a - b|² = |a|² + |b|² - 2 a·b in single precision. That is several times quicker than exact differences,
-but its rounding can make equal distances unequal. So a rough sum rules a row in or out only where the bound on its error
-(Higham 2002, section 3.1) leaves no doubt.
+but its rounding can make equal distances unequal. So a rough sum rules a row in or out only where the bound on its
+error leaves no doubt.
 """
 
 from typing import Any, NamedTuple

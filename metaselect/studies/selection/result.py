@@ -81,8 +81,9 @@ class Selection(Result):
     @cached_property
     def luck(self) -> float:
         """The share of the gap that is the luck of the folds, or NaN without repeats."""
-        is_scenario = "fold" in self.problems  # Its scores are the same for every seed.
-        return np.nan if is_scenario else share_of_luck([meta.canonical().errors for meta in self._repeats.values()])
+        if "fold" in self.problems:  # A scenario's scores are the same for every seed.
+            return np.nan
+        return share_of_luck([meta.for_meta_learning().errors for meta in self._repeats.values()])
 
     @cached_property
     def imbalanced_problems(self) -> int:
@@ -122,7 +123,7 @@ class Selection(Result):
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
         """Rank tests among the classifiers, and among the selectors under each protocol."""
-        tables = {"classifiers": with_failures_last(self.meta_dataset.canonical().errors)}
+        tables = {"classifiers": with_failures_last(self.meta_dataset.for_meta_learning().errors)}
         for protocol, chosen in self.selections.groupby("protocol", sort=False):
             tables[f"selectors_{protocol}"] = chosen.pivot_table("regret", "problem", "selector").dropna()
         family = self.problems["family"]
@@ -192,6 +193,6 @@ class Selection(Result):
 
 
 def _mean_winners(repeats: Sequence[MetaDataset]) -> pd.DataFrame:
-    counts = pd.concat([winner_counts(meta.canonical().errors) for meta in repeats])
+    counts = pd.concat([winner_counts(meta.for_meta_learning().errors) for meta in repeats])
     mean = counts if len(repeats) == 1 else counts.groupby("classifier").mean()
     return mean.sort_values("wins", ascending=False, kind="stable").reset_index()

@@ -73,20 +73,20 @@ def compare_selectors(
     by_seed: Mapping[int, MetaDataset], settings: Settings, evaluator: Evaluator, notes: Sequence[str] = ()
 ) -> Selection:
     """Cross-validate the meta-learners on the meta-dataset of each seed, under each protocol."""
-    learners, trials, tasks = sorted(settings.meta_learners, key=lambda learner: learner.label), [], []
+    learners, protocol_runs, tasks = sorted(settings.meta_learners, key=lambda learner: learner.label), [], []
     for seed, meta in by_seed.items():
-        known = meta.canonical()
+        known = meta.for_meta_learning()
         if known.errors.empty:
             cause = f"The first failure: {evaluator.failures[0].reason}" if evaluator.failures else ""
             raise InputError(f"No classifier has a score on any problem. {cause}")
         for protocol, fold in protocols(known.problems, settings.meta_folds, seed).items():
-            trials.append((seed, protocol, known, fold))
+            protocol_runs.append((seed, protocol, known, fold))
             options = {"fold": fold.tolist(), "seed": seed}
-            tasks += [Task(MetaValidation, known.canonical, known.digest, [each], options) for each in learners]
+            tasks += [Task(MetaValidation, known.for_meta_learning, known.digest, [each], options) for each in learners]
     results = iter(evaluator.executor.run("Testing meta-learners", tasks))
 
     selections, importance = {}, []
-    for seed, protocol, known, fold in trials:
+    for seed, protocol, known, fold in protocol_runs:
         picks = evaluator.succeeded(protocol, [each.label for each in learners], [next(results)[0] for _ in learners])
         selections[seed, protocol] = judge(known, fold, picks)
         for label, found in picks.items():
@@ -94,9 +94,9 @@ def compare_selectors(
             importance += [(protocol, label, measure, rise) for measure, rise in rises]
 
     problems = by_seed[settings.seed].problems
-    if not trials:
+    if not protocol_runs:
         notes = [*notes, "One problem is too few to test a meta-learner. Add data sets, or split classes into pairs."]
-    elif "fold" not in problems and all(protocol != HELD_OUT for _, protocol, _, _ in trials):
+    elif "fold" not in problems and all(protocol != HELD_OUT for _, protocol, _, _ in protocol_runs):
         notes = [*notes, "All problems come from one family, so none could be held out. The scores are optimistic."]
     rises_table = pd.DataFrame(importance, columns=["protocol", "selector", "measure", "regret_rise"])
     return Selection(by_seed, selections, rises_table, evaluator, settings, notes)
