@@ -1,33 +1,32 @@
 # The knowledge base that ships in the package. docs/knowledge-base.md says how to build your own.
-# `corpus` is a folder of tables beside this file, and `corpus-index.csv` names each table's family.
+# `data` is a folder beside this file, with the tables in `corpus` and `large`, and their families in an index.
 name: knowledge-base
 study: classifier_selection
 datasets:
-  - path: corpus/*.csv.gz
-    families: corpus-index.csv
+  - path: data/corpus/*.csv.gz
+    families: data/corpus-index.csv
+  - path: data/large/*.csv.gz
 decompose: none
-sample_rows: [150, 500, 1500]
+sample_rows: [100, 300, 1000, 3000, 20000]
+max_rows: 4000
 duplicates_as_groups: true
 measures: all
+scoring: log_loss
 classifiers:
-  - logistic
-  - logistic_smooth
-  - logistic_balanced
-  - lda
-  - svm
-  - svm_tight
-  - svm_balanced
-  - knn
+  - linear_smooth
+  - additive
+  - additive_flexible
+  - ridge
+  - kernel_tight
+  - kernel_smooth
+  - kernel_ranks
+  - kernel_adaptive
   - knn_smooth
   - naive_bayes
-  - tree
-  - random_forest
-  - random_forest_balanced
-  - extra_trees
-  - boosting
-  - boosting_shallow
-  - mlp
-  - blend
-  - blend_light
+  - forest
+  - forest_smooth
+  - forest_extra
+  - boosted_trees
+  - boosted_shallow
 folds: 5
-meta_learners: [knn, regression, kernel_ridge]
+meta_learners: [kernel_ridge]

@@ -12,9 +12,14 @@ if TYPE_CHECKING:
     from metaselect.data.table import Table as Table
     from metaselect.errors import InputError as InputError
     from metaselect.estimators.bag import BagClassifier as BagClassifier
+    from metaselect.estimators.blend import BlendClassifier as BlendClassifier
     from metaselect.estimators.meta_select import MetaSelectClassifier as MetaSelectClassifier
+    from metaselect.estimators.saving import load_model as load_model
+    from metaselect.evaluation.rates import angle as angle
+    from metaselect.evaluation.rates import error_at as error_at
     from metaselect.experiment.runner import run as run
     from metaselect.geometry.kernels.compiling import kernel as kernel
+    from metaselect.geometry.kernels.compiling import subroutine as subroutine
     from metaselect.geometry.pairs import Pair as Pair
     from metaselect.geometry.problem import Problem as Problem
     from metaselect.geometry.spectrum import principal_axes as principal_axes
@@ -35,8 +40,6 @@ if TYPE_CHECKING:
     from metaselect.registry.lookup import register as register
     from metaselect.studies.meta_dataset import MetaDataset as MetaDataset
     from metaselect.studies.profile.study import profile as profile
-    from metaselect.studies.rates import angle as angle
-    from metaselect.studies.rates import error_at as error_at
     from metaselect.studies.recommendation.study import recommend as recommend
     from metaselect.studies.selection.scores import winners as winners
     from metaselect.studies.transformation.study import rank_transformations as rank_transformations
@@ -49,9 +52,11 @@ _EXPORTS = {
     "data.table": ["Table"],
     "errors": ["InputError"],
     "estimators.bag": ["BagClassifier"],
+    "estimators.blend": ["BlendClassifier"],
+    "estimators.saving": ["load_model"],
     "estimators.meta_select": ["MetaSelectClassifier"],
     "experiment.runner": ["run"],
-    "geometry.kernels.compiling": ["kernel"],
+    "geometry.kernels.compiling": ["kernel", "subroutine"],
     "geometry.pairs": ["Pair"],
     "geometry.problem": ["Problem"],
     "geometry.spectrum": ["principal_axes"],
@@ -60,7 +65,7 @@ _EXPORTS = {
     "registry.components": ["Classifier", "Estimate", "Measure", "MetaLearner", "Shape", "Transformation", "Undefined"],
     "registry.hooks": ["hookimpl"],
     "studies.profile.study": ["profile"],
-    "studies.rates": ["angle", "error_at"],
+    "evaluation.rates": ["angle", "error_at"],
     "studies.recommendation.study": ["recommend"],
     "studies.meta_dataset": ["MetaDataset"],
     "studies.selection.scores": ["winners"],

@@ -32,6 +32,6 @@ NEIGHBOUR_ERROR, DISAGREEING_NEIGHBOURS, DISTANCE_RATIO, BOUNDARY, PLANE_ERROR =
 VOTE_ERROR, LINEAR_ERROR, ADDITIVE_ERROR = "vote_error", "ridge_error", "naive_bayes_error"
 
 # Recommendations
-[FORECASTER] = _built_in("kernel_ridge")
+ERROR_FORECASTER, WEIGHT_FORECASTER = _built_in("kernel_ridge", "similarity")
 
 RENAMED_IN_FORMAT_2 = {"bayes_error": "naive_bayes_error"}

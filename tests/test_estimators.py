@@ -9,11 +9,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from helpers import blobs, messy, witness_bags
-from metaselect import BagClassifier, MetaSelectClassifier
+from metaselect import BagClassifier, BlendClassifier, MetaSelectClassifier
 from metaselect.evaluation.calibration import fit_sharpness
 
 
-@parametrize_with_checks([MetaSelectClassifier(budget=0)])
+@parametrize_with_checks([MetaSelectClassifier(budget=0), BlendClassifier({"additive": 1, "kernel_tight": 1})])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -48,14 +48,9 @@ def test_sharpness_recovers_the_factor_that_made_the_labels():
     assert fit_sharpness(scores, labels) == pytest.approx(2, abs=0.1)
 
 
-def test_a_winner_without_probabilities_gets_calibrated_ones():
-    from metaselect.studies.knowledge import shipped
-
-    knowledge = shipped().take(slice(None))
-    knowledge.errors.loc[:, "svm"] = 0.0
-    model = MetaSelectClassifier(budget=0, knowledge=knowledge).fit(*blobs(600, gap=1))
+def test_a_member_without_probabilities_gets_calibrated_ones():
+    model = BlendClassifier({"svm": 1}).fit(*blobs(600, gap=1))
     unseen, truth = blobs(3000, gap=1, seed=1)
-    assert model.best_ == "svm"
     assert model.predict_proba(unseen).max(axis=1).mean() == pytest.approx(model.score(unseen, truth), abs=0.06)
 
 

@@ -1,149 +1,175 @@
-"""`recommend` on the real tables of the corpus, each with its whole family left out of the knowledge base.
+"""`MetaSelectClassifier` beside its rivals, with each table's whole family left out of the knowledge base.
 
-A table of at most 2,400 rows is halved, with identical rows on one side. Every method chooses and trains on one half,
-on one core, and is tested on the other.
+Usage: python recommend.py AUTOGLUON_PYTHON RELEASE_FOLDER, where the first is an interpreter that has AutoGluon and
+pyarrow, and the second is a checkout of release 0.2.0. Every method trains on one half of a table, on one core, and is
+tested on the other. Outcomes are kept in the work folder, so a second run only does what is missing.
 """
 
-import time
+import os
+import subprocess
+import sys
 import warnings
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
 import metaselect
-from common import data_folder, machine, markdown
-from metaselect.data import splitting
-from metaselect.evaluation.validation import Validation
-from metaselect.registry.lookup import installed
+from common import machine, markdown
+from halves import SMALL_ROWS, halve, large_tables, real_tables
 from metaselect.studies.knowledge import shipped
-from metaselect.studies.selection.scores import filled
+from metaselect.studies.recommendation import forecast, plan, study
+from rivals import keep, processor_seconds, read_half
 
-SEED = 0  # The defaults were chosen on seeds 1 and 2, without the families set aside.
-FLAML_TABLES = 40
-FULL, SINGLE, DEFAULT, ZERO = "5-fold CV of all", "single best", "`recommend`", "`recommend`, budget 0"
-
-
-def halves(name: str) -> tuple:
-    dataset = metaselect.load(data_folder() / f"corpus/{name}.csv.gz").in_canonical_order()
-    dataset = splitting.sample(dataset, 2400, SEED)
-    side = splitting.assign_folds(dataset.labels, splitting.units(dataset), 2, SEED)
-    return dataset.take(side == 0), dataset.take(side == 1)
-
-
-def timed(function, *arguments, **options) -> tuple:
-    start = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - start
+SEED = 0  # The settings were chosen on seed 1, without the families that are set aside.
+AUTOGLUON_TABLES = 40
+FLOOR = 1e-6
+"""Probabilities are raised to this before the log loss is taken, so that one impossible row does not decide."""
+FIXED_BLEND = {"additive": 1}
+"""The best blend of as many members that a greedy search found on the tables that were not set aside."""
+SHARE_OF_WORK_WITHOUT_MEASURES = 0.5
+"""With this, the fixed prior spends on classifiers the time that it saves on the measures."""
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
 
-def knowledge_without(family: str) -> metaselect.MetaDataset:
+def knowledge_without(name: str) -> metaselect.MetaDataset:
+    problems = shipped().problems
+    return shipped().take(~problems["family"].isin(problems.loc[problems["source"] == name, "family"]))
+
+
+def with_fixed_prior(knowledge, X, y, groups):
+    """The same procedure where every problem had the mean weights. The time for measuring is given back."""
+    flat = replace(knowledge, weights=knowledge.weights * 0 + knowledge.weights.mean())
+    unused = []
+
+    def timed_plan(*arguments):
+        start = processor_seconds()
+        made = plan.make_plan(*arguments)
+        unused.append(processor_seconds() - start)
+        return made
+
+    with (
+        mock.patch.object(study, "make_plan", timed_plan),
+        mock.patch.object(plan, "SHARE_OF_WORK", SHARE_OF_WORK_WITHOUT_MEASURES),
+    ):
+        return metaselect.MetaSelectClassifier(knowledge=flat).fit(X, y, groups), unused[0]
+
+
+METHODS = {
+    "default": lambda knowledge, *data: (metaselect.MetaSelectClassifier(knowledge=knowledge).fit(*data), 0),
+    "budget 0": lambda knowledge, *data: (metaselect.MetaSelectClassifier(0, knowledge=knowledge).fit(*data), 0),
+    "fixed prior": with_fixed_prior,
+    "fixed blend": lambda knowledge, *data: (metaselect.BlendClassifier(FIXED_BLEND).fit(*data), 0),
+}
+
+
+def run_method(method: str, folder: Path) -> None:
     warnings.simplefilter("ignore")
-    if not hasattr(knowledge_without, "warm"):
-        knowledge_without.warm = metaselect.recommend(metaselect.load("sample:iris"))
-    return shipped().take(shipped().problems["family"] != family)
+    if not hasattr(run_method, "is_warm"):
+        pima, everything = metaselect.load("sample:pima"), list(shipped().errors)
+        run_method.is_warm = metaselect.MetaSelectClassifier(also=everything).fit(pima)
+    knowledge, train = knowledge_without(folder.name), read_half(folder, "train")
+    forecast._fitted.clear()  # Each call pays for fitting its meta-learner.
+    start = processor_seconds()
+    model, unused = METHODS[method](knowledge, *train)
+    seconds, facts = processor_seconds() - start - unused, {}
+    if hasattr(model, "recommendation_"):
+        facts = {"expected": [model.recommendation_.expected_error, *model.recommendation_.interval]}
+    keep(folder, method, model.classes_, model.predict_proba(read_half(folder, "test")[0]), seconds, **facts)
 
 
-def best_three(errors: pd.DataFrame) -> list[str]:
-    """Each is the one that most lowers the mean of the best error so far."""
-    chosen: list[str] = []
-    for _ in range(3):
-        chosen.append(min(errors, key=lambda name: errors[[*chosen, name]].min(axis=1).mean()))
-    return chosen
+def run_ours(methods, folders: list[Path]) -> None:
+    waiting = [(method, each) for each in folders for method in methods if not (each / f"{method}.npz").exists()]
+    with parallel_config("loky", n_jobs=-1, inner_max_num_threads=1):
+        Parallel()(delayed(run_method)(*job) for job in waiting)
 
 
-def trial(name: str, family: str) -> pd.DataFrame:
-    (train, test), knowledge = halves(name), knowledge_without(family)
-    known, validation = filled(knowledge.errors), Validation(train, 5, 0)
-    portfolio = {
-        each.label: each for each in installed().choose_all(metaselect.Classifier, knowledge.recipe["classifiers"])
-    }
-    tried = {label: timed(validation, portfolio[label]) for label in known.mean().sort_values().index}
+def run_rival(rival: str, folders: list[Path], python: str = sys.executable, path: str = "") -> None:
+    script, environment = Path(__file__).with_name("rivals.py"), os.environ | ONE_THREAD | {"PYTHONPATH": path}
+    subprocess.run([python, script, rival, *folders], env=environment, check=True)
 
-    def by_validation(labels) -> tuple:
-        return min(labels, key=lambda label: tried[label][0].error), sum(tried[label][1] for label in labels)
 
-    picks = {"always a random forest": ("random_forest", 0), SINGLE: (known.mean().idxmin(), 0)}
-    picks["a fixed three, then CV"] = by_validation(best_three(known))
-    picks[FULL], results = by_validation(list(tried)), {}
-    for method, options in {
-        "the paper's 1-NN": {"budget": 0, "meta_learner": "knn"},
-        ZERO: {"budget": 0},
-        DEFAULT: {},
-    }.items():
-        # A new copy of the base, so that each call pays for fitting its meta-learner.
-        results[method], seconds = timed(metaselect.recommend, train, knowledge=knowledge.take(slice(None)), **options)
-        picks[method] = results[method].best, seconds
+def outcomes(folders: list[Path], tables: pd.DataFrame) -> pd.DataFrame:
+    """A row for each method that finished each table."""
+    rows = []
+    for folder in folders:
+        y = pd.read_parquet(folder / "test.parquet", columns=["=class"])["=class"].to_numpy()
+        for file in folder.glob("*.npz"):
+            kept = np.load(file)
+            classes, probabilities = kept["classes"], kept["probabilities"]
+            of_truth = (probabilities * (y[:, None] == classes)).sum(axis=1)
+            error = 100 * np.mean(classes[probabilities.argmax(axis=1)] != y)
+            row = {"table": folder.name, "method": file.stem, "error": error, "seconds": float(kept["seconds"])}
+            if "expected" in kept:
+                expected, low, high = 100 * kept["expected"]
+                row |= {"miss": abs(expected - error), "covered": float(low - 1e-9 <= error <= high + 1e-9)}
+            rows.append(row | {"log loss": -np.log(np.maximum(of_truth, FLOOR)).mean()})
+    return pd.DataFrame(rows).join(tables[["family", "set_aside"]], on="table")
 
-    winners = {label for label, _ in picks.values()}
-    errors = {label: 1 - portfolio[label].build().fit(train.X, train.y).score(test.X, test.y) for label in winners}
-    table = pd.DataFrame(
-        [(errors[label], seconds) for label, seconds in picks.values()], list(picks), ["error", "seconds"]
+
+def paired(found: pd.DataFrame, method: str, rival: str) -> dict[str, str]:
+    """Means over the tables that both finished, with 95% intervals from resampling families."""
+    both = found[found["method"].isin([method, rival])]
+    wide = both.pivot(index=["family", "table"], columns="method", values=["error", "log loss", "seconds"]).dropna()
+    row = {"method": method, "against": rival, "tables": str(len(wide))}
+    for figure, digits in (("error", 2), ("log loss", 4)):
+        ours, theirs = wide[figure, method], wide[figure, rival]
+        by_family = (ours - theirs).groupby("family")
+        count = by_family.ngroups
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 5000)
+        low, high = np.quantile(draws @ by_family.sum() / (draws @ by_family.size()), [0.025, 0.975])
+        row[figure] = f"{ours.mean():.{digits}f} v {theirs.mean():.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
+    return row | {"seconds": f"{wide['seconds', method].mean():.2f} v {wide['seconds', rival].mean():.2f}"}
+
+
+def honesty(found: pd.DataFrame) -> str:
+    means = found[found["method"].isin(["default", "budget 0"])].groupby("method")[["miss", "covered"]].mean()
+    rows = means.itertuples()
+    return markdown([{"method": name, "miss": f"{miss:.2f}", "covered": f"{share:.1%}"} for name, miss, share in rows])
+
+
+def beside_skrub(found: pd.DataFrame) -> str:
+    ours, theirs = (found[found["method"] == name].set_index("table") for name in ("default", "skrub"))
+    change, cost = ours["log loss"] / theirs["log loss"] - 1, ours["seconds"] / theirs["seconds"]
+    rows = [
+        {
+            "table": name + "*" * ours["set_aside"][name],
+            "error": f"{ours['error'][name]:.2f} v {theirs['error'][name]:.2f}",
+            "log loss": f"{ours['log loss'][name]:.4f} v {theirs['log loss'][name]:.4f}",
+            "change": f"{change[name]:+.1%}",
+            "seconds": f"{ours['seconds'][name]:.1f} v {theirs['seconds'][name]:.1f}",
+        }
+        for name in ours.index
+    ]
+    return (
+        f"{markdown(rows)}\n\nChange in log loss: mean {change.mean():+.1%}, median {change.median():+.1%}, "
+        f"of the means {ours['log loss'].mean() / theirs['log loss'].mean() - 1:+.1%}. "
+        f"Time: mean ratio {cost.mean():.1f}, ratio of the sums {ours['seconds'].sum() / theirs['seconds'].sum():.1f}."
     )
-    for method in (ZERO, DEFAULT):
-        result, error = results[method], table.loc[method, "error"]
-        table.loc[method, ["miss", "covered"]] = (
-            abs(result.expected_error - error),
-            float(result.interval[0] <= error <= result.interval[1]),
-        )
-    return table.assign(table=name, family=family).reset_index(names="method")
 
 
-def beside_flaml(name: str, family: str) -> pd.DataFrame:
-    from flaml import AutoML
-
-    (train, test), knowledge = halves(name), knowledge_without(family)
-    ours, our_seconds = timed(metaselect.MetaSelectClassifier(knowledge=knowledge).fit, train.X, train.y)
-    theirs = AutoML(task="classification", metric="accuracy", time_budget=10, n_jobs=1, verbose=0, seed=SEED)
-    _, their_seconds = timed(theirs.fit, train.X, train.y)
-    errors = [np.mean(np.asarray(model.predict(test.X)) != test.y.to_numpy()) for model in (ours, theirs)]
-    methods = ["`MetaSelectClassifier`", "FLAML, 10 s"]
-    return pd.DataFrame(
-        {"method": methods, "error": errors, "seconds": [our_seconds, their_seconds], "table": name, "family": family}
-    )
-
-
-def against(trials: pd.DataFrame, baseline: str) -> str:
-    """Means over tables, with paired 95% intervals from resampling families."""
-    errors = 100 * trials.pivot(index=["family", "table"], columns="method", values="error")
-    by_family = errors.sub(errors[baseline], axis=0).groupby("family")
-    count = by_family.ngroups
-    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 5000)
-    draws = pd.DataFrame(
-        weights @ by_family.sum().to_numpy() / (weights @ by_family.size().to_numpy())[:, None], columns=errors.columns
-    )
-    seconds, rows = trials.groupby("method", sort=False)["seconds"].mean(), []
-    for method in seconds.index:
-        (low, high), mean = draws[method].quantile([0.025, 0.975]), errors[method].mean()
-        row = {"method": method, "test error": f"{mean:.2f}%"}
-        row["difference (95% interval)"] = f"{mean - errors[baseline].mean():+.2f} ({low:+.2f} to {high:+.2f})" * (
-            method != baseline
-        )
-        if SINGLE in errors:
-            low, high = (draws[SINGLE] - draws[method]).quantile([0.025, 0.975])
-            gain = f"{errors[SINGLE].mean() - mean:+.2f} ({low:+.2f} to {high:+.2f})"
-            row["gain over the single best"] = gain * (method != SINGLE)
-        rows.append(row | {"time": f"{seconds[method]:.2f} s, {seconds[method] / seconds[baseline]:.1%}"})
-    return f"{len(errors)} tables of {count} families\n\n{markdown(rows)}"
-
-
-def forecasts(trials: pd.DataFrame) -> str:
-    means = trials.dropna().groupby("method")[["miss", "covered"]].mean()
-    return markdown(
-        [
-            {"method": name, "mean miss": f"{100 * miss:.2f}", "covered": f"{covered:.1%}"}
-            for name, miss, covered in means.itertuples()
-        ]
-    )
+def report(small: pd.DataFrame, large: pd.DataFrame) -> None:
+    pairs = [("default", "release"), ("default", "fixed prior"), ("budget 0", "fixed blend"), ("default", "skrub")]
+    for title, part in {"All small tables": small, "Set aside": small[small["set_aside"]]}.items():
+        with_rivals = [pair for pair in [*pairs, ("default", "autogluon")] if set(pair) <= set(part["method"])]
+        if with_rivals:
+            print(title, markdown([paired(part, *pair) for pair in with_rivals]), honesty(part), sep="\n\n")
+    print("Large tables", beside_skrub(large), honesty(large), sep="\n\n")
 
 
 if __name__ == "__main__":
-    real = pd.read_csv(data_folder() / "corpus-index.csv").query("synthetic == 'no'")
-    families = np.sort(real["family"].unique())
-    set_aside = np.random.default_rng(0).permutation(families)[: len(families) // 3]
-    print(machine("flaml"))
-    with parallel_config("loky", n_jobs=-1, inner_max_num_threads=1):
-        trials = pd.concat(Parallel()(delayed(trial)(*row) for row in real[["name", "family"]].to_numpy()))
-        for title, part in {"All": trials, "Set aside": trials[trials["family"].isin(set_aside)]}.items():
-            print(title, against(part, FULL), forecasts(part), sep="\n", flush=True)
-        drawn = real.sample(FLAML_TABLES, random_state=SEED)[["name", "family"]].to_numpy()
-        print(against(pd.concat(Parallel()(delayed(beside_flaml)(*row) for row in drawn)), "FLAML, 10 s"))
+    autogluon_python, release = sys.argv[1], Path(sys.argv[2]).resolve()
+    os.environ.update(ONE_THREAD)
+    tables, large = real_tables(), large_tables()
+    small_halves, large_halves = halve(tables, "small", SEED, SMALL_ROWS), halve(large, "large", SEED)
+    drawn = tables.query("set_aside").sample(AUTOGLUON_TABLES, random_state=SEED).index
+    run_rival("autogluon", [each for each in small_halves if each.name in drawn], autogluon_python)
+    run_rival("release", small_halves, path=os.pathsep.join([str(release), str(release / "plugins")]))
+    run_rival("skrub", small_halves + large_halves)
+    run_ours(METHODS, small_halves)
+    run_ours(["default"], large_halves)
+    print(machine("skrub"))
+    report(outcomes(small_halves, tables), outcomes(large_halves, large))

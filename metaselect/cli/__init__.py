@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from metaselect import __version__
-from metaselect.cli import analyse, experiments, plugins
+from metaselect.cli import analyse, experiments, models, plugins
 from metaselect.cli.output import note, printable
 from metaselect.errors import InputError
 
@@ -49,7 +49,7 @@ def cli() -> None:
     logger.setLevel(logging.INFO)
 
 
-for _command in (*analyse.COMMANDS, *experiments.COMMANDS, plugins.plugins):
+for _command in (*analyse.COMMANDS, models.predict, *experiments.COMMANDS, plugins.plugins):
     cli.add_command(_command)
 
 

@@ -1,6 +1,7 @@
 """The commands that answer a question about one data set."""
 
 import functools
+import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ import click
 
 from metaselect import defaults
 from metaselect.cli import output
+from metaselect.cli.options import FILE, READING, check_targets, with_options
 from metaselect.errors import InputError
 from metaselect.experiment import DEFAULT_OUTPUT
 
@@ -18,35 +20,6 @@ if TYPE_CHECKING:
     from metaselect.progress import Progress
     from metaselect.studies.result import Result
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def _split(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    return [part for value in values for part in value.split(",") if part]
-
-
-def _columns(name: str, text: str) -> Any:
-    return click.option(name, metavar="COL,COL", multiple=True, callback=_split, help=text)
-
-
-_READING = {
-    "target": click.option("--target", metavar="COL", help="The class column: a name, or a position from 1."),
-    "ignore": _columns("--ignore", "Leave these columns out."),
-    "keep": _columns("--keep", "Keep these although they look like identifiers."),
-    "categorical": _columns("--categorical", "Read these as categories."),
-    "text": _columns("--text", "Read these as free text."),
-    "missing": click.option("--missing", metavar="TEXT", multiple=True, help="One more text that means a gap."),
-    "header": click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
-    "separator": click.option("--separator", help="One character, 'tab' or 'space'."),
-    "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    "date_order": click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
-    "encoding": click.option("--encoding", help="The text encoding, such as cp1250."),
-    "sheet": click.option("--sheet", help="The sheet of a workbook."),
-    "exact_labels": click.option("--exact-labels", is_flag=True, help="Take the labels exactly as they are spelt."),
-    "group": click.option("--group", metavar="COL", help="A column whose rows belong together, such as a patient."),
-    "bag": click.option("--bag", metavar="COL", help="The column that names each row's bag."),
-    "positive": click.option("--positive", metavar="CLASS", help="The positive class. A bag has it if any row does."),
-}
 _SHARED = [
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Fixes every random draw."),
     click.option("--report", type=FILE, help="Also write a self-contained HTML page."),
@@ -64,12 +37,15 @@ def _study(function: "Callable[..., Result]") -> click.Command:
     def command(data: str, report: Path | None, as_json: bool, track: bool, root: Path, **options: Any) -> None:
         from metaselect.data.load import load
 
-        _check_targets(data, [report, options.get("save")])
+        check_targets([data], [report, options.get("save")])
+        logs_model = options.pop("log_model", False)
+        if logs_model and not (track and options["save"]):
+            raise InputError("--log-model needs --save and --track.")
         if track:
             from metaselect.experiment.tracking import Tracker
 
             tracker = Tracker(root)
-        dataset = load(data, **{key: options.pop(key) for key in _READING})
+        dataset = load(data, **{key: options.pop(key) for key in READING})
         output.notes(dataset.all_notes())
         with output.progress() as progress:
             result = function(dataset, progress, **options)
@@ -81,24 +57,14 @@ def _study(function: "Callable[..., Result]") -> click.Command:
             from metaselect.experiment import record
 
             folder = record.write_single(result, root, function.__name__, dataset, options)
-            output.note(f"Logged {folder} as MLflow run {tracker.log_later(folder)}")
+            run_id = tracker.log_later(folder)
+            output.note(f"Logged {folder} as MLflow run {run_id}")
+            if logs_model:
+                output.note(f"Logged the model as {tracker.log_model(options['save'], run_id)}")
         sys.exit(1 if result.failures else 0)
 
-    decorated = command
-    for decorator in reversed([click.argument("data"), *_READING.values(), *_SHARED]):
-        decorated = decorator(decorated)
+    decorated = with_options(click.argument("data"), *READING.values(), *_SHARED)(command)
     return click.command(epilog="DATA is a file, a bundled sample such as sample:pima, or openml:ID.")(decorated)
-
-
-def _check_targets(data: str, paths: list[Path | None]) -> None:
-    """Find out before the work, not after it, that a file cannot be written."""
-    taken = [Path(data)]
-    for path in filter(None, paths):
-        if any(path.resolve() == other.resolve() for other in taken):
-            raise InputError(f"Writing {path} would overwrite the data or another output. Choose another name.")
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-        taken.append(path)
 
 
 @_study
@@ -124,16 +90,25 @@ def profile(
 @click.option(
     "--budget", type=click.FloatRange(0), metavar="SECONDS", help="Bound the time; 0 uses the measures alone."
 )
-@click.option(
-    "--aim", type=click.Choice(["accuracy", "balanced_accuracy"]), default="accuracy", help="What to be good at."
-)
+@click.option("--aim", default="accuracy", metavar="SCORE", help="What to be good at, such as f1 or roc_auc.")
+@click.option("--also", metavar="NAME,NAME", help="More registered classifiers to test for the blend.")
+@click.option("--members", type=click.IntRange(1), metavar="N", help="The most classifiers that the blend may have.")
 @click.option("--knowledge", type=Path, metavar="FOLDER", help="A knowledge base, or any classifier-selection result.")
 @click.option("--meta-learner", metavar="NAME", help="The meta-learner that ranks the classifiers.")
-def recommend(dataset: "Dataset", progress: "Progress", **options: Any) -> "Result":
-    """Pick a classifier, and tell the error to expect."""
-    from metaselect.studies.recommendation.study import recommend
+@click.option("--save", type=FILE, metavar="MODEL", help="Train the blend on all rows, and write it for `predict`.")
+@click.option("--log-model", is_flag=True, help="With --save and --track, log the model to MLflow too.")
+def recommend(dataset: "Dataset", progress: "Progress", save: Path | None, seed: int, **options: Any) -> "Result":
+    """Pick a blend of classifiers, and tell the score to expect."""
+    if save is None:
+        from metaselect.studies.recommendation.study import recommend
 
-    return recommend(dataset, progress=progress, **options)
+        return recommend(dataset, seed=seed, progress=progress, **options)
+    from metaselect.estimators.meta_select import MetaSelectClassifier
+
+    model = MetaSelectClassifier(random_state=seed, **options).fit(dataset, progress=progress)
+    model.save(save)
+    output.note(f"Wrote {save}. Apply it with: metaselect predict {shlex.quote(str(save))} DATA")
+    return model.recommendation_
 
 
 @_study

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from metaselect.cli import output
+from metaselect.cli.options import with_options
 from metaselect.errors import counted
 from metaselect.experiment import DEFAULT_OUTPUT
 
@@ -16,19 +17,13 @@ _OUTPUT = click.option(
 )
 
 
-_RUNNING = [
+_running = with_options(
     click.option("--jobs", type=int, help="Worker processes. Default: one per core."),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     _OUTPUT,
     click.option("--track/--no-track", default=True, help="Whether to log to MLflow."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
-]
-
-
-def _running(function: Any) -> Any:
-    for option in reversed(_RUNNING):
-        function = option(function)
-    return function
+)
 
 
 @click.command()

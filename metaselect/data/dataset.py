@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 
 from metaselect import limits
-from metaselect.arrays import Ints
+from metaselect.arrays import Floats, Ints
 from metaselect.data.columns.cells import Distinct, spell
+from metaselect.data.columns.fields import Kind
 from metaselect.data.columns.numbers import meaning
 from metaselect.data.inference import Inference
+from metaselect.data.names import find_column
 from metaselect.data.options import Options
 from metaselect.data.sheet import Sheet
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError, counted, listing, suggestion
 
 MANY_CLASSES = 50
+MOST_REPEATED_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,23 +49,42 @@ class Dataset:
     """The class that scores such as F1 are about, if the user named one."""
     group_column: str = "bag"
     notes: Sequence[str] = field(default_factory=tuple)
+    weights: Floats | None = None
+    """How much each row counts, if not all alike."""
+    times: Floats | None = None
+    """When each row was recorded, if validation is to run forward."""
+    time_column: str = "time"
+    naming_columns: Sheet | None = field(default=None, repr=False)
+    """The columns that name rows or groups, as they were read."""
+    loaded_by: str | None = None
+    """The Python expression that reads it again, if it came from a file."""
 
     @classmethod
-    def of(cls, X: Any, y: Any = None, groups: Any = None) -> "Dataset":
+    def of(cls, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None) -> "Dataset":
         """Check and convert what a caller passed. Rows without a label are left out."""
         if isinstance(X, Dataset):
             if y is not None or groups is not None:
                 raise InputError("A loaded data set has its labels and groups already; pass it alone.")
-            return X.labelled().checked() if (X.labels < 0).any() else X
-        if y is None:
+            if time is None and sample_weight is None and (X.labels >= 0).all():
+                return X
+            dataset = X
+        elif y is None:
             raise InputError("Pass the class of each row as y.")
-        if isinstance(X, Table):
-            dataset = cls.with_labels(X, y, np.arange(1, len(X) + 1))
         else:
-            sheet = Sheet.of(X)
-            dataset = cls.inferred(Inference(sheet, range(len(sheet.names)), Options()), y, find_group=groups is None)
-        dataset = replace(dataset, target=str(getattr(y, "name", None) or "class"))
-        return (dataset if groups is None else dataset.with_groups(groups)).labelled().checked().not_continuous()
+            if isinstance(X, Table):
+                dataset = cls.with_labels(X, y, np.arange(1, len(X) + 1))
+            else:
+                sheet = Sheet.of(X)
+                options = Options(time=time if isinstance(time, str | int) else None)
+                dataset = cls.inferred(Inference(sheet, range(len(sheet.names)), options), y, find_group=groups is None)
+                time = time if options.time is None else sheet.names[find_column(time, sheet.names)]
+            dataset = replace(dataset, target=str(getattr(y, "name", None) or "class"))
+            dataset = dataset if groups is None else dataset.with_groups(groups)
+        dataset = dataset if time is None else dataset.with_times(time)
+        if sample_weight is not None:
+            dataset = dataset.with_weights(to_weights(sample_weight, len(dataset)) * (dataset.labels >= 0))
+        dataset = dataset.labelled().checked()
+        return dataset if isinstance(X, Dataset) else dataset.not_continuous()
 
     @classmethod
     def with_labels(cls, table: Table, y: Any, lines: Ints) -> "Dataset":
@@ -73,6 +95,7 @@ class Dataset:
         """The features that were inferred, with their notes, and perhaps grouped by an identifier that repeats."""
         sheet, table, column = inference.sheet, Table.typed(inference.schema, inference.typed), inference.group
         dataset = cls.with_labels(table, y, sheet.lines).noting(*inference.notes())
+        dataset = replace(dataset, naming_columns=sheet.only(inference.schema.identifiers))
         if column is None or not find_group:
             return dataset
         ids = Distinct.of(sheet.cells(sheet.names.index(column))).sorted()
@@ -92,6 +115,27 @@ class Dataset:
         if (lost := (codes < 0) & (self.labels >= 0)).any():
             raise InputError(f"Row {self.lines[lost.argmax()]} has no group or bag. Fill it in or remove the row.")
         return replace(self, groups=codes, group_names=names)
+
+    def with_times(self, time: Any) -> "Dataset":
+        """`time` names a feature of dates or numbers, or holds a date or a number for each row."""
+        is_column = isinstance(time, str | int)
+        table = self.table if is_column else Table.of(pd.DataFrame({"time": time}), as_given=True)
+        position = table.position(time) if is_column else 0
+        name, known = table.columns[position], table.schema.fields.get(position)
+        if len(table) != len(self):
+            raise InputError(f"time must hold one value for each of the {len(self):,} rows, not {len(table):,}.")
+        if known is not None and known.kind not in (Kind.NUMBER, Kind.DATE, Kind.DURATION):
+            raise InputError(f"The time {name!r} must hold dates or numbers, but it holds {known.kind}.")
+        times = table.values[:, position]
+        if not np.fmin.reduce(times) < np.fmax.reduce(times):
+            raise InputError(f"The time {name!r} has one value or none, so no row is later than another.")
+        return replace(self, times=times, time_column=name)
+
+    def with_weights(self, weights: Floats) -> "Dataset":
+        """Rows of weight 0 are left out. Small whole numbers are counts, so they give what repeated rows would."""
+        if not (weights % 1).any() and weights.sum() <= max(2 * len(self), MOST_REPEATED_ROWS):
+            return self.take(np.repeat(np.arange(len(self)), weights.astype(np.int64)))
+        return replace(self, weights=weights).take(weights > 0)
 
     def labelled(self) -> "Dataset":
         """Without the rows that lack a label."""
@@ -142,6 +186,11 @@ class Dataset:
         return pd.Series(classes, name=self.target).take(self.labels).reset_index(drop=True)
 
     @property
+    def identifiers(self) -> pd.DataFrame:
+        """The columns that name each row or its group, as text."""
+        return pd.DataFrame(index=range(len(self))) if self.naming_columns is None else self.naming_columns.as_text()
+
+    @property
     def class_names(self) -> list[str]:
         """The classes as text."""
         return [spell(label) for label in self.classes]
@@ -150,6 +199,12 @@ class Dataset:
     def counts(self) -> Ints:
         """The number of rows in each class."""
         return np.bincount(self.labels, minlength=len(self.classes))
+
+    @property
+    def shares(self) -> Floats:
+        """Each class's share of the rows, by weight."""
+        totals = np.bincount(self.labels, self.weights, len(self.classes))
+        return totals / totals.sum()
 
     @property
     def positive_code(self) -> int:
@@ -193,7 +248,12 @@ class Dataset:
         """Some of the rows. Classes and groups that no longer occur lose their codes."""
         labels, classes = _compact(self.labels[rows], self.classes)
         table = self.table.take(rows).without_unused_texts()
-        taken = replace(self, table=table, labels=labels, classes=classes, lines=self.lines[rows])
+        weights, times = (None if each is None else each[rows] for each in (self.weights, self.times))
+        taken = replace(
+            self, table=table, labels=labels, classes=classes, lines=self.lines[rows], weights=weights, times=times
+        )
+        if self.naming_columns is not None:
+            taken = replace(taken, naming_columns=self.naming_columns.take(np.arange(len(self))[rows]))
         if self.groups is None:
             return taken
         groups, names = _compact(self.groups[rows], self.group_names)
@@ -201,8 +261,8 @@ class Dataset:
 
     def canonical_order(self) -> Ints:
         """The rows sorted by content, so that what is drawn from a seed does not depend on the file's order."""
-        keys = [self.labels, row_ranks(self.table.values)]
-        return np.lexsort(keys if self.groups is None else [*keys, self.groups])
+        keys = [self.weights, self.times, self.labels, row_ranks(self.table.values), self.groups]
+        return np.lexsort([key for key in keys if key is not None])
 
     def in_canonical_order(self) -> "Dataset":
         """A copy in `canonical_order`."""
@@ -215,7 +275,7 @@ class Dataset:
         digest = hashlib.sha256(repr((table.values.shape, table.columns, table.schema.fields, self.is_bagged)).encode())
         for contents in table.contents.values():
             digest.update(contents.content())
-        for array in (self.table.values, self.labels, self.groups):
+        for array in (self.table.values, self.labels, self.groups, self.weights, self.times):
             digest.update(b"" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
@@ -240,6 +300,15 @@ def to_codes(values: Any, name: str, rows: int) -> tuple[Ints, list[Any]]:
         raise InputError(f"{name} must hold one value for each of the {rows:,} rows, but its shape is {column.shape}.")
     codes, distinct = pd.factorize(column, sort=True)
     return codes.astype(np.int64), distinct.tolist()
+
+
+def to_weights(values: Any, rows: int) -> Floats:
+    weights = np.asarray(values, dtype=np.float64)
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight must hold a number for each of the {rows:,} rows, not {weights.shape}.")
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError("sample_weight must hold finite numbers, with none below zero and not all zero.")
+    return weights
 
 
 def group_names(texts: list[str]) -> list[Any]:

@@ -12,6 +12,7 @@ from metaselect.data.columns.times import DAY, calendar_parts
 from metaselect.data.copies import copy_codes
 from metaselect.data.encoding import common_values
 from metaselect.data.names import unique_names
+from metaselect.data.schema import Schema
 from metaselect.data.table import Table
 from metaselect.data.terms import TOPICS, TermWeights, Topics, ridge_weights
 
@@ -61,6 +62,12 @@ class Expansion:
 def expanded(table: Table) -> Table:
     """A table as plain numbers and categories, without looking at any label."""
     return Expansion().fit_transform(table)
+
+
+def has_target_encoding(schema: Schema) -> bool:
+    """Whether an expansion that is given labels would use them."""
+    has_many_values = any(len(names) > MOST_CATEGORIES for names in schema.categories.values())
+    return has_many_values or bool(schema.positions(Kind.TEXT, Kind.SPARSE))
 
 
 def encoded_width(table: Table) -> int:

@@ -30,7 +30,7 @@ class Inference:
         self.sheet, self.options = sheet, options
         self._categorical, self._text, kept = (
             {find_column(column, sheet.names) for column in columns}
-            for columns in (options.categorical, options.text, options.keep)
+            for columns in (options.categorical, options.text, [*options.keep, *filter(None, [options.time])])
         )
         self._kept = set(positions) if as_given else kept | self._categorical | self._text
         self._features: dict[int, int | Column | list[Column]] = {}
@@ -50,7 +50,8 @@ class Inference:
         self.typed = assemble(sheet, names, parts, options.missing)
         fields = {j: part.field for j, part in enumerate(parts) if isinstance(part, Column) and part.field != NUMBERS}
         inputs = [sheet.names[j] for j in positions]
-        self.schema = Schema(names, fields, inputs, sheet.is_named, options.missing)
+        left_out = [sheet.names[j] for j in sorted(self._left_out)]
+        self.schema = Schema(names, fields, inputs, sheet.is_named, options.missing, identifiers=left_out)
         if self.group is not None and not identifiers.has_identifier_name(self.group) and self._repeats_whole_rows():
             self.group = None
 

@@ -32,8 +32,8 @@ def load(source: Any, *, like: Any = None, labels: bool = True, **options: Any) 
     labels : bool
         False for a table that has no class column.
     **options
-        Those of a data set in a spec: target, group, bag, positive, ignore, keep, categorical, text, missing, header,
-        separator, decimal, date_order, encoding, sheet and exact_labels.
+        Those of a data set in a spec: target, group, bag, time, positive, ignore, keep, categorical, text, missing,
+        header, separator, decimal, date_order, encoding, sheet and exact_labels.
 
     Returns
     -------
@@ -48,9 +48,16 @@ def load(source: Any, *, like: Any = None, labels: bool = True, **options: Any) 
     if not isinstance(source, str | os.PathLike):
         return to_table(Sheet.of(source))
     try:
-        return replace(to_table(_read(os.fspath(source), chosen)), name=source_name(source))
+        dataset = to_table(_read(os.fspath(source), chosen))
     except InputError as error:
         raise InputError(f"{os.fspath(source)}: {error}") from error
+    given = [f"{key}={value!r}" for key, value in options.items() if getattr(chosen, key) not in _unset(key)]
+    call = f"metaselect.load({', '.join([repr(os.fspath(source)), *given])})"
+    return replace(dataset, name=source_name(source), loaded_by=call if like is None else None)
+
+
+def _unset(option: str) -> list[Any]:
+    return [[], getattr(Options(), option)]
 
 
 def _schema_of(earlier: Any) -> Schema:

@@ -14,6 +14,7 @@ class Options:
     target: str | int | None = None
     group: str | int | None = None
     bag: str | int | None = None
+    time: str | int | None = None
     positive: Any = None
     ignore: Sequence[str | int] = ()
     keep: Sequence[str | int] = ()

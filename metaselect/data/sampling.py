@@ -1,5 +1,7 @@
 """Seeded samples that keep every class."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from metaselect.arrays import Ints
@@ -24,6 +26,15 @@ def sample(dataset: Dataset, size: int, seed: int) -> Dataset:
         return dataset if len(dataset) <= size else dataset.take(stratified_rows(dataset.labels, size, seed))
     chosen = stratified_rows(group_labels(dataset.labels, dataset.groups), size, seed)
     return dataset.take(np.isin(dataset.groups, chosen))
+
+
+def weighted_sample(dataset: Dataset, size: int, seed: int) -> Dataset:
+    """A sample whose weights give each class its share of the whole, where a rare one was drawn more often."""
+    drawn = sample(dataset, size, seed)
+    ratio = dataset.shares / drawn.shares
+    if ratio.max() < 1.05 * ratio.min():
+        return drawn
+    return replace(drawn, weights=ratio[drawn.labels] * (1 if drawn.weights is None else drawn.weights))
 
 
 def group_labels(labels: Ints, groups: Ints) -> Ints:

@@ -39,6 +39,8 @@ class Schema:
     is_named: bool = True
     missing: Sequence[str] = ()
     target: str | None = None
+    identifiers: Sequence[str] = ()
+    """The columns that name a row or its group. They are no features, but go with any output about the rows."""
 
     @cached_property
     def categories(self) -> Mapping[int, Sequence[str]]:

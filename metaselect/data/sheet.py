@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from metaselect import limits
 from metaselect.arrays import Floats, Ints
-from metaselect.data.columns.cells import from_arrow, from_series
+from metaselect.data.columns.cells import as_text, from_arrow, from_series
 from metaselect.data.names import position_names, unique_names
 from metaselect.errors import InputError
 
@@ -87,6 +87,16 @@ class Sheet:
         limits.check_size(len(self), len(positions))
         part = self.part_of_matrix(positions)
         return part.toarray() if is_sparse(part) else part
+
+    def only(self, names: Sequence[str]) -> "Sheet | None":
+        """Those of the named columns that the sheet has, or None."""
+        present = [name for name in names if name in self.names]
+        arrays = dict(enumerate(self.cells(self.names.index(name)) for name in present))
+        return Sheet(present, arrays, self.lines) if present else None
+
+    def as_text(self) -> pd.DataFrame:
+        texts = (as_text(self.cells(j), gaps=()).to_numpy(zero_copy_only=False) for j in range(len(self.names)))
+        return pd.DataFrame(dict(zip(self.names, texts, strict=True)), dtype=object)
 
     def take(self, rows: Ints) -> "Sheet":
         arrays = {position: cells.take(rows) for position, cells in self.arrays.items()}

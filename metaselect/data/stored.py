@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,9 @@ _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])(?![+-]?[\d.]+$)")
 GUARD = r"^'('*[=+\-@\t\r])"
 
 
-def write_table(table: pd.DataFrame, path: Path, float_format: str | None = None, separator: str = ",") -> None:
+def write_table(
+    table: pd.DataFrame, path: Path | TextIO, float_format: str | None = None, separator: str = ","
+) -> None:
     def guarded(cell: Any) -> Any:
         return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 

@@ -65,6 +65,7 @@ class Cases:
         else:
             groups = None if source.groups is None else source.groups[origin]
         result = replace(source, table=table, labels=self.labels[origin], lines=origin, groups=groups, is_bagged=False)
+        result = replace(result, weights=None, times=None, naming_columns=None, loaded_by=None)
         return result.take(slice(None)).checked()
 
 

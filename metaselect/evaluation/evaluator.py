@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from metaselect.evaluation.measuring import Measurement, Measuring
-from metaselect.evaluation.predictions import Losses, Predictions, Scoring
+from metaselect.evaluation.predictions import ERROR_TABLES, Losses, Predictions, Scoring, best_blend
 from metaselect.evaluation.problems import Failure, PlannedProblem
-from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, Score
+from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, Score
 from metaselect.evaluation.settings import MeasuringSettings, ValidationSettings
 from metaselect.execution.executor import Executor
 from metaselect.execution.task import Failed, R, Task
@@ -31,6 +31,9 @@ class Performance(NamedTuple):
     fit_seconds: pd.DataFrame
     losses: pd.DataFrame
     """By the study's score."""
+    weights: pd.DataFrame | None = None
+    blend_errors: pd.DataFrame | None = None
+    """Both describe the blend of all classifiers, in a study that is scored by log loss."""
 
 
 class Evaluator:
@@ -110,7 +113,11 @@ class Evaluator:
             for problem, found, losses in zip(
                 batch, predictions, self._score(batch, predictions, settings), strict=True
             ):
-                for name, score in (("errors", ACCURACY), ("balanced_errors", BALANCED_ACCURACY)):
+                if settings.scoring == LOG_LOSS:
+                    weights, blend_errors = best_blend(found)
+                    rows["weights"].append(weights)
+                    rows["blend_errors"].append(blend_errors)
+                for name, score in ERROR_TABLES.items():
                     rows[name].append({label: each.pooled_loss(Score(score)) for label, each in found.items()})
                 rows["fit_seconds"].append({label: each.seconds for label, each in found.items()})
                 rows["losses"].append({label: each.pooled for label, each in losses.items()})
@@ -118,7 +125,10 @@ class Evaluator:
                     scores = settings.score.of_loss(each.by_fold).tolist()
                     self._fold_scores += [(problem.name, seed, label, k + 1, x) for k, x in enumerate(scores)]
         index, labels = problem_index(problems), _labels(settings.classifiers)
-        return Performance(**{name: pd.DataFrame(table, index, labels, dtype=float) for name, table in rows.items()})
+        columns = dict.fromkeys(rows, labels) | {"blend_errors": list(ERROR_TABLES)}
+        return Performance(
+            **{name: pd.DataFrame(table, index, columns[name], dtype=float) for name, table in rows.items() if table}
+        )
 
     def _predict(
         self, problems: Sequence[PlannedProblem], settings: ValidationSettings, seed: int

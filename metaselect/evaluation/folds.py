@@ -1,16 +1,22 @@
 """The one place that decides which rows may be parted, and deals them into folds."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from metaselect.arrays import Bools, Ints
+from metaselect.arrays import Bools, Floats, Ints
 from metaselect.data.copies import connected, copy_codes
 from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import group_labels
+from metaselect.errors import InputError
 
 FEWEST_UNITS = 30
+LATEST_SHARES = (0.1, 0.2)
+"""Forward validation tests the latest tenth of the rows, and the tenth before it."""
+FEWEST_LATEST = 100
+"""In a small table those parts grow to this many rows, or to a quarter of all."""
 
 
 def units(dataset: Dataset) -> Ints:
@@ -44,6 +50,25 @@ def assign_folds(labels: Ints, unit: Ints, count: int, seed: int) -> Ints:
     fold = np.empty(len(sizes), dtype=np.int64)
     fold[order] = np.arange(len(sizes)) % count
     return fold[unit]
+
+
+def forward_splits(times: Floats, unit: Ints, seed: int) -> list[tuple[Bools, Bools]]:
+    """Training and test rows, such that all test rows are later (Tashman 2000). Rows without a time only train.
+
+    A unit with rows on both sides of a cut keeps only its later or its earlier ones, so that the tested units are new.
+    """
+    dated = np.sort(times[~np.isnan(times)])
+    stretch = np.clip(FEWEST_LATEST / len(dated) / LATEST_SHARES[0], 1, 0.25 / LATEST_SHARES[0])
+    second_earliest = dated[np.searchsorted(dated, dated[0], "right")]
+    cuts = {max(dated[int(len(dated) * (1 - stretch * share))], second_earliest) for share in LATEST_SHARES}
+    keeps_later, splits = deal(unit, 3, seed) == 0, []
+    for start, stop in pairwise([*sorted(cuts), np.inf]):
+        train, test = ~(times >= start), (times >= start) & (times < stop)
+        is_cut = np.isin(unit, np.intersect1d(unit[train], unit[test]))
+        splits.append((train & ~(is_cut & keeps_later), test & ~(is_cut & ~keeps_later)))
+    if usable := [(train, test) for train, test in splits if train.any() and test.any()]:
+        return usable
+    raise InputError("There are too few groups to test on new ones at a later time. Leave out the time or the groups.")
 
 
 def deal(unit: Ints, count: int, seed: int) -> Ints:

@@ -6,9 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from metaselect.arrays import Floats, Ints
+from metaselect.evaluation.blending import Blender, Truth
+from metaselect.evaluation.calibration import Support, fit_sharpness
+from metaselect.evaluation.decision import class_weights, decide
 from metaselect.evaluation.folds import held_out
-from metaselect.evaluation.scores import Score
+from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, Score
 from metaselect.execution.task import Record, Work
+
+ERROR_TABLES = {"errors": ACCURACY, "balanced_errors": BALANCED_ACCURACY}
+"""The score behind each of the two tables that every study has."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,6 @@ class Predictions(Record):
             return self.support
         from scipy.special import softmax
 
-        from metaselect.evaluation.calibration import fit_sharpness
-
         return softmax(fit_sharpness(self.support, self.labels) * self.support, axis=1)
 
     def pooled_loss(self, score: Score) -> float:
@@ -62,3 +66,19 @@ class Scoring(Work[Losses]):
 
     def __call__(self, choice: str) -> Losses:
         return self._predictions[choice].losses(self._score, self._positive)
+
+
+def best_blend(predictions: Mapping[str, Predictions]) -> tuple[dict[str, float], dict[str, float]]:
+    """The weights under which one problem's predictions fit its labels best, and the errors of that blend."""
+    usable = {label: each for label, each in predictions.items() if np.isfinite(each.support).all()}
+    if not usable:
+        return {}, {}
+    supports = {label: Support(each.support, each.are_probabilities) for label, each in usable.items()}
+    labels = next(iter(usable.values())).labels.astype(np.int64)
+    truth, shares = Truth(labels, np.ones(len(labels)), np.arange(len(labels))), np.bincount(labels) / len(labels)
+    blend = Blender(dict.fromkeys(supports, 1.0), shares, least_weight=0).fit(supports, truth)
+    probabilities, errors = blend(supports), {}
+    for name, score in ERROR_TABLES.items():
+        predicted = decide(probabilities, class_weights(Score(score), shares, 0, probabilities, truth.weights))
+        errors[name] = Score(score).loss(labels, predicted, probabilities)
+    return dict(blend.weights), errors

@@ -10,7 +10,7 @@ import numpy as np
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.errors import InputError, suggestion
 
-ACCURACY, BALANCED_ACCURACY = "accuracy", "balanced_accuracy"
+ACCURACY, BALANCED_ACCURACY, LOG_LOSS, ROC_AUC = "accuracy", "balanced_accuracy", "log_loss", "roc_auc"
 
 _OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard")
 _OF_LABELS = (
@@ -44,6 +44,11 @@ class Score:
     @property
     def needs_probabilities(self) -> bool:
         return self.name in _OF_PROBABILITIES
+
+    @property
+    def is_of_ranks(self) -> bool:
+        """Whether it asks only how the probabilities order the rows."""
+        return self.needs_probabilities and not self._is_a_loss
 
     @property
     def loss_name(self) -> str:

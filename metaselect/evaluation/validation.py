@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import sklearn
 
-from metaselect.arrays import Floats, Ints
+from metaselect.arrays import Bools, Floats, Ints
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import Expansion, encoded_width
 from metaselect.data.table import Table
 from metaselect.errors import InputError
 from metaselect.evaluation.cases import Cases
+from metaselect.evaluation.folds import forward_splits
 from metaselect.evaluation.predictions import Predictions
 from metaselect.execution.task import Work
 from metaselect.registry.bases import EncodedClassifier
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape, Transformation
+from metaselect.registry.fitting import fit_classifier
 
 KEPT_CELLS = 5_000_000
 """The folds of a plain table are kept for the next classifier only if together they are this small."""
@@ -29,42 +31,60 @@ class Split(NamedTuple):
     test: Table
     owner: Ints
     """Which of the fold's cases each test row belongs to."""
+    units: Ints
+    weights: Floats | None
+    """Both are of the training rows."""
 
 
 class Validation(Work[Predictions]):
     """One data set's folds. Called with a classifier, it gives that classifier's out-of-fold predictions.
 
     The case of a one-case class is tested once, by a model that never saw its class, so every classifier gets it wrong.
+    With `forward`, the folds are the latest rows by the data set's times, and the other rows have the fold -1.
     """
 
     kind, has_time_limit = "classifier", True
 
     def __init__(
-        self, dataset: Dataset, folds: int, seed: int, transformation: Choice[Transformation] | None = None
+        self,
+        dataset: Dataset,
+        folds: int,
+        seed: int,
+        transformation: Choice[Transformation] | None = None,
+        forward: bool = False,
     ) -> None:
         self.cases, self.seed, self.transformation = Cases(dataset), seed, transformation
-        self.fold = self.cases.folds(folds, seed)
+        self._earlier: list[Bools] = []
+        if forward and dataset.times is not None:
+            self.fold = np.full(len(dataset), -1)
+            for number, (train, test) in enumerate(forward_splits(dataset.times, self.cases.units, seed)):
+                self._earlier.append(train)
+                self.fold[test] = number
+        else:
+            self.fold = self.cases.folds(folds, seed)
         self.fold_count = int(self.fold.max()) + 1
         self._splits: dict[int, Split] = {}
 
     def split(self, fold: int) -> Split:
         if fold in self._splits:
             return self._splits[fold]
-        train, test = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
+        train = np.flatnonzero(self._earlier[fold] if self._earlier else self.fold != fold)
+        test = np.flatnonzero(self.fold == fold)
         fitted = self.cases.fit(self.transformation, train, self.seed)
         table, owner = fitted.apply(self.cases.inputs.take(train))
         rows, test_owner = fitted.apply(self.cases.inputs.take(test))
         labels, expansion = self.cases.labels[train][owner], Expansion()
-        plain = expansion.fit_transform(table, labels, self.cases.units[train][owner])
-        split = Split(plain, labels, expansion.transform(Table.of(rows, like=table)), test_owner)
+        units, weights = self.cases.units[train][owner], self.cases.dataset.weights
+        plain, weights = expansion.fit_transform(table, labels, units), None if weights is None else weights[train]
+        split = Split(plain, labels, expansion.transform(Table.of(rows, like=table)), test_owner, units, weights)
         is_costly = not (fitted.keeps_members and expansion.is_idle)
         if is_costly or plain.values.size * self.fold_count <= KEPT_CELLS:
             self._splits[fold] = split
         return split
 
-    def predict(self, estimator: Any, fold: int) -> tuple[Ints, Floats]:
+    def predict(self, estimator: Any, fold: int, needs_classes: bool = True) -> tuple[Ints, Floats]:
         """Fit a copy of the estimator without one fold. Gives that fold's classes, and the support for every class."""
-        train, labels, test, owner = self.split(fold)
+        train, labels, test, owner, units, weights = self.split(fold)
         count, classes = owner.max() + 1, len(self.cases.dataset.classes)
         if labels.min() == labels.max():
             return np.full(count, labels[0]), np.tile(np.eye(classes)[labels[0]], (count, 1))
@@ -73,9 +93,9 @@ class Validation(Work[Predictions]):
         with sklearn.config_context(
             assume_finite=isinstance(model, EncodedClassifier), skip_parameter_validation=fold > 0
         ):
-            model.fit(offered(model, train), labels)
+            fit_classifier(model, offered(model, train), labels, weights, units)
             seen, support = np.unique(labels), bag_support(model, test, owner, labels)
-            if len(owner) > count or getattr(model, "predicts_likeliest", False):
+            if not needs_classes or len(owner) > count or getattr(model, "predicts_likeliest", False):
                 predicted = seen[support.argmax(axis=1)]
             else:  # It may have a threshold of its own.
                 predicted = _checked(model.predict(offered(model, test)), count, seen)
@@ -92,7 +112,8 @@ class Validation(Work[Predictions]):
         predicted, support = np.empty_like(labels), np.empty((len(labels), classes))
         for fold in range(self.fold_count):
             predicted[self.fold == fold], support[self.fold == fold] = self.predict(estimator, fold)
-        seconds, are_probabilities = time.process_time() - start, _are_probabilities(support)
+        seconds = time.process_time() - start
+        are_probabilities = gives_probabilities(estimator) and _sum_to_one(support)
         # Narrow codes keep the cache small.
         codes: Any = [each.astype(np.min_scalar_type(each.max())) for each in (labels, self.fold, predicted)]
         return Predictions(codes[0], codes[1], codes[2], support, are_probabilities, seconds)
@@ -133,7 +154,7 @@ def bag_support(model: Any, table: Table, owner: Ints, labels: Ints) -> Floats:
     return support if len(sizes) == len(owner) else np.add.reduceat(support, np.cumsum(sizes) - sizes) / sizes[:, None]
 
 
-def _are_probabilities(support: Floats) -> bool:
+def _sum_to_one(support: Floats) -> bool:
     return bool(support.min() >= 0 and np.allclose(support.sum(axis=1), 1, atol=1e-4))
 
 

@@ -64,6 +64,8 @@ class DatasetSpec(_Strict):
     """A column whose rows must stay together."""
     bag: Column | None = None
     """The column that names each row's bag."""
+    time: Column | None = None
+    """A column of dates or numbers. `recommend` then tests on the latest rows."""
     positive: str | bool | None = None
     """The positive class. A bag has it if any of its rows does."""
     ignore: Columns = []

@@ -1,11 +1,13 @@
 """Logging result folders to MLflow. No other module imports it."""
 
+import json
 import logging
 import os
 import re
 import tempfile
 import time
 import unicodedata
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from metaselect import __version__
 from metaselect.data import stored
 from metaselect.errors import InputError, describe, writing
 from metaselect.experiment import store
@@ -31,6 +34,7 @@ DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
 }
 RESULT_TAG = "metaselect.result"
+MODEL_FOLDER = "model"
 
 
 class Tracker:
@@ -176,6 +180,23 @@ class Tracker:
             [entities.Param(key, str(value)[:6000]) for key, value in _legal(params.items())],
             [entities.RunTag(key, value) for key, value in _legal(tags.items())],
         )
+
+    def log_model(self, path: Path, run_id: str) -> str:
+        """Add a saved model to a run in a form that `mlflow.pyfunc` loads, and give its address."""
+
+        def log() -> None:
+            with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(path) as archive:
+                needs = {"metaselect": __version__, **json.loads(archive.read(stored.MANIFEST))["needs"]}
+                self._mlflow.pyfunc.save_model(
+                    Path(scratch) / MODEL_FOLDER,
+                    loader_module="metaselect.estimators.serving",
+                    data_path=str(path),
+                    pip_requirements=[f"{name}=={version}" for name, version in needs.items()],
+                )
+                self._client.log_artifacts(run_id, scratch)
+
+        self._attempt(log, f"The model is safe in {path}.")
+        return f"runs:/{run_id}/{MODEL_FOLDER}"
 
     def link(self, address: str) -> str:
         """The page that lists the latest experiment's runs. Without `workflowType` the UI shows none."""

@@ -8,13 +8,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from metaselect.arrays import Floats
+from metaselect.arrays import Floats, Ints
 from metaselect.data.bags import Bags
-from metaselect.data.dataset import features_and_groups, to_codes
+from metaselect.data.dataset import features_and_groups, to_codes, to_weights
 from metaselect.data.encoding import Scale, shared_encoding
 from metaselect.data.expansion import Expansion
 from metaselect.data.schema import Schema
 from metaselect.data.table import Table, row_ranks
+from metaselect.registry.fitting import fit_classifier
 
 
 class EncodedClassifier(ClassifierMixin, BaseEstimator):
@@ -35,20 +36,38 @@ class EncodedClassifier(ClassifierMixin, BaseEstimator):
         self.estimator = estimator
         self.scale = scale
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """`X` is an array, a sparse matrix or a frame. Identifiers are left out."""
-        table, y, groups = X, np.asarray(y), None
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """`X` is an array, a sparse matrix or a frame. Identifiers are left out, and one that repeats is the group."""
+        table, y = X, np.asarray(y)
         if not isinstance(X, Table):  # Studies pass their tables sorted already.
-            table, groups = features_and_groups(X)
+            table, found = features_and_groups(X)
             order = np.lexsort((to_codes(y, "y", len(table))[0], row_ranks(table.values)))
+            groups = found if groups is None else to_codes(groups, "groups", len(table))[0]
             table, y, groups = table.take(order), y[order], None if groups is None else groups[order]
+            sample_weight = None if sample_weight is None else to_weights(sample_weight, len(table))[order]
+        rows = self._learn_encoding(table, y, groups)
+        self.estimator_ = fit_classifier(clone(self.estimator), rows, y, sample_weight, groups)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    @property
+    def can_leave_out(self) -> bool:
+        """Whether the wrapped classifier declares that it has `fit_leaving_out`."""
+        return getattr(self.estimator, "can_leave_out", False)
+
+    def fit_leaving_out(self, X: Any, y: Ints, groups: Ints, sample_weight: Floats | None = None) -> Floats:
+        """Fit, and give each row the support for each class that a fit without its group would."""
+        rows, self.estimator_ = self._learn_encoding(Table.of(X), y, groups), clone(self.estimator)
+        support = self.estimator_.fit_leaving_out(rows, y, groups, sample_weight)
+        self.classes_ = self.estimator_.classes_
+        return support
+
+    def _learn_encoding(self, table: Table, y: Any, groups: Ints | None) -> Floats:
         self.schema_, self.expansion_ = table.schema, Expansion()
         labels = np.unique(y, return_inverse=True)[1].ravel() if table.schema.fields else None
         table = self.expansion_.fit_transform(table, labels, groups)
         self.encoding_ = shared_encoding(table, self.scale)
-        self.estimator_ = clone(self.estimator).fit(self.encoding_(table), y)
-        self.classes_ = self.estimator_.classes_
-        return self
+        return self.encoding_(table)
 
     @property
     def predicts_likeliest(self) -> bool:

@@ -14,10 +14,7 @@ SHIPPED = Path(__file__).parents[1] / "data" / "knowledge"
 
 @cache
 def shipped() -> MetaDataset:
-    knowledge = MetaDataset.load(SHIPPED)
-    for component in (*knowledge.recipe["measures"], *knowledge.recipe["classifiers"]):
-        component["name"] = f"metaselect:{component['name']}"  # whatever other plugins have named theirs
-    return knowledge
+    return MetaDataset.load(SHIPPED)
 
 
 def open_knowledge(source: MetaDataset | str | os.PathLike[str] | None) -> MetaDataset:

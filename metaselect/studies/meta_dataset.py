@@ -13,7 +13,7 @@ from metaselect import defaults
 from metaselect.data import stored
 from metaselect.errors import InputError, listing, writing
 
-NUMBER_TABLES = ("complexity", "errors", "balanced_errors", "fit_seconds", "losses")
+NUMBER_TABLES = ("complexity", "errors", "balanced_errors", "fit_seconds", "losses", "weights", "blend_errors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,10 @@ class MetaDataset:
     """The measures, classifiers and settings that made it, so that a new problem can be treated alike."""
     losses: pd.DataFrame | None = None
     """By the recipe's `scoring`, unless that is accuracy: the log loss, or 1 minus a score such as AUC."""
+    weights: pd.DataFrame | None = None
+    """Each classifier's weight in the blend of all that fits the problem best, if the `scoring` is log_loss."""
+    blend_errors: pd.DataFrame | None = None
+    """That blend's `errors` and `balanced_errors`, each with the threshold that suits it."""
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "MetaDataset":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -40,6 +40,10 @@ class Field:
     utc_offset: float | None = None
     has_strays: bool = False
     """Whether some cells were not of this kind and became gaps, as later ones then may too."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A saved model holds the kind as plain text."""
+        self.__dict__.update(state, kind=Kind(state["kind"]))
 
 
 class NumbersAndWords(NamedTuple):

@@ -36,11 +36,14 @@ def to_dataset(sheet: Sheet, options: Options, has_labels: bool = True) -> Datas
         sheet, labels = _labelled_rows(sheet, read_labels(sheet, target, target_name, options), target_name, notes)
 
     inference = Inference(sheet, [j for j in range(len(names)) if j not in taken], options)
-    inference.schema = replace(inference.schema, target=target_name if has_labels else None)
+    identifiers = [name for j, name in enumerate(names) if j == group or name in inference.schema.identifiers]
+    inference.schema = replace(inference.schema, target=target_name if has_labels else None, identifiers=identifiers)
     dataset = Dataset.inferred(inference, labels, find_group=group is None)
     dataset = replace(dataset, target=target_name, notes=(*notes, *dataset.notes))
     if group is not None:
         dataset = replace(dataset.with_groups(read_groups(sheet, group)), group_column=names[group])
+    if options.time is not None:
+        dataset = dataset.with_times(names[find_column(options.time, names)])
     if not has_labels:
         return dataset
     dataset = dataset.checked().not_continuous()
@@ -58,7 +61,7 @@ def to_later_dataset(sheet: Sheet, schema: Schema, options: Options, has_labels:
         name = sheet.names[position]
         labels = read_labels(sheet, position, name, options)
     dataset = Dataset.with_labels(Table.typed(schema, schema.read(sheet, options)), labels, sheet.lines)
-    return replace(dataset, target=name, notes=tuple(sheet.notes))
+    return replace(dataset, target=name, notes=tuple(sheet.notes), naming_columns=sheet.only(schema.identifiers))
 
 
 def _labelled_rows(sheet: Sheet, labels: np.ndarray, target: str, notes: list[str]) -> tuple[Sheet, np.ndarray]:

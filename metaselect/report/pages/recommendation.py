@@ -1,52 +1,103 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+import pandas as pd
+
 from metaselect.errors import listing
+from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, ROC_AUC, is_imbalanced
 from metaselect.report.blocks import Block, Code, Grid, Heading, Picture, Text
 from metaselect.report.charts import recommendation as charts
 from metaselect.report.pages.profile import title
 from metaselect.studies.recommendation.result import Recommendation
 
+MOST_RECALLS = 12
+RANKING_HEADS = {"expected_error": "error", "cv_log_loss": "log loss", "forecast_weight": "forecast weight"}
+
 
 def blocks(result: Recommendation) -> Iterator[Block]:
-    error, (low, high) = "error" if result.aim == "accuracy" else "balanced error", result.interval
-    yield from title("Classifier for", result.dataset)
-    yield Heading(f"Use {result.best}")
-    yield Text(
-        f"Expected {error}: {result.expected_error:.1%} (90% interval {low:.1%} to {high:.1%}). "
-        f"Guessing the largest class: {result.baseline_error:.1%}."
-    )
-    if result.ties:
-        yield Text(f"It cannot be told apart from {listing(result.ties, 5)}.")
-    yield from map(Text, result.warnings)
+    yield from title("Model for", result.dataset)
+    yield Heading(f"Use {result.best}" if list(result.blend) == [result.best] else "Use this blend")
+    members = [(name, result.blend[name], each.component.summary) for name, each in result.members.items()]
+    yield Grid(pd.DataFrame(members, columns=["member", "weight", "what it is"]), {"weight": ".0%"})
+    yield from _expectation(result)
     yield Text("")
     yield Code(result.code)
     yield from _ranking(result)
     yield from _reasons(result)
 
 
+def _error_name(result: Recommendation) -> str:
+    return "balanced error" if result.aim == BALANCED_ACCURACY else "error"
+
+
+def _expectation(result: Recommendation) -> Iterator[Block]:
+    yield Heading("What to expect on later rows" if result.is_for_later_rows else "What to expect on new rows")
+    if result.aim not in (ACCURACY, BALANCED_ACCURACY) and not np.isnan(result.expected_score):
+        yield Text(
+            "Expected {}: {:.3f} (90% interval {:.3f} to {:.3f}).".format(
+                result.aim, result.expected_score, *result.score_interval
+            )
+        )
+    low, high = result.interval
+    yield Text(
+        f"Expected {_error_name(result)}: {result.expected_error:.1%} (90% interval {low:.1%} to {high:.1%}). "
+        f"Guessing the largest class: {result.baseline_error:.1%}."
+    )
+    if scores := result.scores:
+        yield Text(f"AUC: {scores[ROC_AUC]:.3f}. Log loss: {scores[LOG_LOSS]:.3f}.")
+        if is_imbalanced(result.dataset.counts) or result.aim != ACCURACY:
+            recalls = result.recalls.dropna().sort_values(kind="stable")
+            shown = ", ".join(f"{recall:.0%} of {name!r}" for name, recall in recalls[:MOST_RECALLS].items())
+            more = f", and more of each of the other {len(recalls) - MOST_RECALLS}" * (len(recalls) > MOST_RECALLS)
+            yield Text(f"Recall: it finds {shown}{more}.")
+    if result.time_column is not None:
+        yield Text(f"The latest rows by {result.time_column!r} were tested by models of earlier ones.", quiet=True)
+    elif result.drift and not result.drift["found"]:
+        yield Text(
+            "The latest rows by {column!r} do not clearly fare worse: {later_error:.1%}.".format(**result.drift),
+            quiet=True,
+        )
+    yield from map(Text, result.warnings)
+
+
 def _ranking(result: Recommendation) -> Iterator[Block]:
     ranking = result.ranking
-    errors = {"expected_error": "expected", "cv_error": "CV error", "cv_balanced_error": "CV balanced"}
-    table = ranking[["classifier", "expected_error", "status", "folds", *list(errors)[1:]]].rename(columns=errors)
-    table["classifier"] = ranking["tied_with_best"].map({True: "= ", False: "  "}) + ranking["classifier"]
-    yield Heading("Ranking")
-    yield Grid(table if ranking["folds"].any() else table.iloc[:, :3], dict.fromkeys(errors.values(), ".1%"))
-    yield Text("= marks the best and its ties. 'Expected' combines the forecast with the folds seen.", quiet=True)
-    caption = "Each classifier's expected error with its 90% interval."
-    yield Picture("ranking", caption, partial(charts.ranking, result), (9, 1.3 + 0.24 * len(ranking)))
+    yield Heading("Each classifier alone")
+    sentence = f"The best single classifier is {result.best}."
+    if loses := result.single_loses:
+        sentence += (
+            f" In place of the blend, it would change the {_error_name(result)} by {100 * loses['error']:+.1f} points "
+            f"and the log loss by {loses['log_loss']:+.3f}."
+        )
+    yield Text(sentence + f" It cannot be told apart from {listing(result.ties, 5)}." * bool(result.ties))
+    table = ranking[["classifier", "status", *RANKING_HEADS]].dropna(axis=1, how="all").rename(columns=RANKING_HEADS)
+    yield Grid(
+        table.rename(columns={"error": _error_name(result)}), {_error_name(result): ".1%", "forecast weight": ".0%"}
+    )
+    yield Text(
+        "verified: tested on held-out rows. stopped early: tested on a smaller sample only. predicted: forecast from "
+        "the measures. The forecast weight decides which classifiers are tested.",
+        quiet=True,
+    )
+    caption = "The error of the blend and of each classifier, with 90% intervals."
+    yield Picture("ranking", caption, partial(charts.ranking, result), (9, 1.6 + 0.24 * len(ranking)))
 
 
 def _reasons(result: Recommendation) -> Iterator[Block]:
-    yield Heading("Measures that mattered")
-    reasons = result.reasons[["measure", "summary", "value", "percentile", "effect"]]
-    yield Grid(
-        reasons.rename(columns={"summary": "what it says", "percentile": "pct"}), {"pct": ".0f", "effect": "+.1%"}
-    )
+    yield Heading("Why these members")
+    reasons = result.reasons[["measure", "summary", "percentile", "favours", "effect"]]
+    yield Grid(reasons.rename(columns={"summary": "what it says"}), {"percentile": ".0f", "effect": "+.1%"})
     yield Text(
-        f"pct: the percentile among known tables. effect: what the value adds to the lead of {result.best}.", quiet=True
+        "percentile: where this table's value lies among the known tables. effect: what that value adds to the "
+        "forecast weight of the member that it favours.",
+        quiet=True,
     )
     yield Heading("Most similar known data sets")
     yield Grid(result.similar.rename(columns={"best": "best there"}), {"distance": ".2f", "error": ".1%"})
+    if result.dataset.name in set(result.similar["source"]):
+        yield Text(
+            f"{result.dataset.name!r} itself is among them, so the forecast may have learnt from it.", quiet=True
+        )
     yield Heading("All measures", html_only=True)
     yield Grid(result.tables()["measures"], {"percentile": ".0f"}, html_only=True)

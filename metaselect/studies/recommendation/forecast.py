@@ -9,29 +9,71 @@ import pandas as pd
 from metaselect import defaults
 from metaselect.arrays import Floats
 from metaselect.errors import InputError
+from metaselect.evaluation.assessment import NINETY_PERCENT
 from metaselect.evaluation.folds import deal, held_out
+from metaselect.evaluation.rates import angle, error_at
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import MetaLearner, Shape
 from metaselect.registry.lookup import installed
-from metaselect.studies.knowledge import percentiles, whole_tables
+from metaselect.studies.knowledge import percentiles
 from metaselect.studies.meta_dataset import MetaDataset
-from metaselect.studies.rates import angle, error_at
-from metaselect.studies.recommendation.race import Belief
+from metaselect.studies.recommendation.neighbours import KnownProblems
 from metaselect.studies.selection.holdout import predict
 from metaselect.studies.selection.scores import with_failures_last
 
 FOLDS = 5
-# A base of few families cannot show how wrong it can be, so this much doubt is added, and fades with more.
-DOUBT_OF_LEVEL, DOUBT_OF_ORDER = 0.25, 0.1
+DOUBT = 0.27
+"""A base of few families cannot show how wrong it can be, so this much spread is added, and fades with more."""
 LUCKY_ROWS = 300
 """The size at which a forecast misses as much by the luck of the rows as by its own faults."""
-SIMILAR, REASONS = 5, 5
+SHARPNESS = 2.0
+"""Where only an order is forecast, each standard deviation of lead multiplies a weight by e to this power."""
+LEAST_WEIGHT = 0.003
+REASONS = 5
+
+
+class ErrorForecast:
+    """A meta-learner of error rates, with how wrong it was on families that it had not seen."""
+
+    def __init__(self, complexity: pd.DataFrame, errors: pd.DataFrame, problems: pd.DataFrame) -> None:
+        self._complexity, self._errors, self._problems = complexity, errors, problems
+
+    def _fitted(self, rows: Any) -> Any:
+        model = installed().choose(MetaLearner, defaults.ERROR_FORECASTER).build()
+        model.fit(self._complexity[rows], self._errors[rows])
+        return model
+
+    @cached_property
+    def _model(self) -> Any:
+        return self._fitted(slice(None))
+
+    def __call__(self, complexity: pd.DataFrame) -> pd.DataFrame:
+        values = predict(self._model, complexity[self._complexity.columns], self._errors.columns)
+        return pd.DataFrame(values, columns=self._errors.columns)
+
+    @cached_property
+    def _variance(self) -> Floats:
+        """Of the misses on the arcsine scale, without the luck of the rows."""
+        family = pd.factorize(self._problems["family"], sort=True)[0]
+        misses = np.zeros(self._errors.shape)
+        for test in held_out(deal(family, FOLDS, 0)) if family.max() else ():
+            forecast = predict(self._fitted(~test), self._complexity[test], self._errors.columns)
+            misses[test] = angle(self._errors[test].to_numpy()) - angle(forecast)
+        observed, others = (misses**2 / _luck(self._problems[["rows"]].to_numpy())).mean(axis=0), family.max()
+        return (others * observed + DOUBT**2 / (others + 1)) / (others + 1)
+
+    def intervals(self, measures: pd.Series, rows: float) -> pd.DataFrame:
+        """For each column, the forecast error and where the error on as many new rows will lie nine times in ten."""
+        centre = angle(self(measures.to_frame().T).iloc[0])
+        reach = NINETY_PERCENT * np.sqrt(_luck(rows) * self._variance + 1 / (8 * rows))
+        return pd.DataFrame({"loss": centre, "low": centre - reach, "high": centre + reach}).apply(error_at)
 
 
 class Forecaster:
-    """Meta-learners fitted on a knowledge base, with how wrong they were on families that they had not seen.
+    """Forecasts each classifier's error, cost and weight in a blend. `table` names the errors that are meant.
 
-    One forecasts the level of the errors. The user's, which may score on any scale, orders the classifiers.
+    The weights are learnt from those of the base. If it has none, or if the user names a `learner`, they follow the
+    forecast order of the classifiers.
     """
 
     def __init__(self, knowledge: MetaDataset, table: str, learner: Choice[MetaLearner] | None) -> None:
@@ -39,97 +81,75 @@ class Forecaster:
         if errors is None:
             raise InputError(f"This knowledge base has no {table}.csv, which this aim needs. Export it again.")
         self.knowledge = knowledge = knowledge.take(errors.notna().any(axis=1))
-        self.complexity = knowledge.complexity.sort_index(axis=1)
-        self.errors = with_failures_last(errors.loc[self.complexity.index].sort_index(axis=1))
-        self._learners = [installed().choose(MetaLearner, defaults.FORECASTER), *filter(None, [learner])]
-        self._models = self._fitted(slice(None))
+        self._complexity = complexity = knowledge.complexity.sort_index(axis=1)
+        self._errors = with_failures_last(errors.loc[complexity.index].sort_index(axis=1))
+        self.known = KnownProblems(knowledge, self._errors)
+        self.errors = ErrorForecast(complexity, self._errors, knowledge.problems)
+        self.blend_error: ErrorForecast | None = None
+        self._order: Any = None
+        self._weights: Any = None
+        if learner is not None:
+            self._order = learner.build()
+            self._order.fit(complexity, self._errors)
+        elif knowledge.weights is not None and knowledge.blend_errors is not None:
+            of_blend = knowledge.blend_errors[table].fillna(self._errors.min(axis=1)).to_frame()
+            self.blend_error = ErrorForecast(complexity, of_blend, knowledge.problems)
+            self._weights = installed().choose(MetaLearner, defaults.WEIGHT_FORECASTER).build()
+            # A meta-learner predicts losses, so it learns the weight that each classifier lacks.
+            lacking = 1 - knowledge.weights[self._errors.columns].fillna(0)
+            self._weights.fit(complexity.join(knowledge.problems[["rows", "classes"]], rsuffix=" of table"), lacking)
 
-        self._family = family = pd.factorize(knowledge.problems["family"], sort=True)[0]
-        truth = angle(self.errors.to_numpy())
-        scores = np.stack([truth] * len(self._learners))
-        for test in held_out(deal(family, FOLDS, 0)) if family.max() else ():
-            scores[:, test] = self._scores(self._fitted(~test), self.complexity[test])
-        order = _centred(scores[-1])
-        self._slope = 1.0 if learner is None else max((order * truth).sum() / max((order**2).sum(), 1e-12), 0.01)
-        misses = (truth - self._combined(scores)) / np.sqrt(_luck(knowledge.problems[["rows"]].to_numpy()))
-        self._covariance = misses.T @ misses / len(misses)
+    def weights(self, measures: pd.Series, shape: Shape) -> pd.Series:
+        return self._weights_of(measures.to_frame().T, shape).iloc[0].rename(None)
 
-    def _fitted(self, rows: Any) -> list[Any]:
-        models = [learner.build() for learner in self._learners]
-        for model in models:
-            model.fit(self.complexity[rows], self.errors[rows])
-        return models
+    def _weights_of(self, complexity: pd.DataFrame, shape: Shape) -> pd.DataFrame:
+        complexity, names = complexity[self._complexity.columns], self._errors.columns
+        if self._weights is not None:
+            sizes = pd.DataFrame({"rows": shape.rows, "classes": shape.classes}, complexity.index)
+            weights = np.maximum(1 - predict(self._weights, complexity.join(sizes, rsuffix=" of table"), names), 0)
+        else:
+            scores = _standardised(angle(self.errors(complexity).to_numpy()))
+            if self._order is not None:  # Where the user's meta-learner ties, the forecast errors decide.
+                scores = _standardised(predict(self._order, complexity, names)) + 1e-6 * scores
+            weights = np.exp(-SHARPNESS * scores)
+        weights = weights / (weights.sum(axis=1, keepdims=True) + 1e-12) + LEAST_WEIGHT
+        return pd.DataFrame(weights / weights.sum(axis=1, keepdims=True), columns=names)
 
-    def _scores(self, models: list[Any], complexity: pd.DataFrame) -> Floats:
-        level, *order = (predict(model, complexity, self.errors.columns) for model in models)
-        return np.stack([angle(level), *order])
+    @property
+    def has_weights(self) -> bool:
+        return self._weights is not None
 
-    def _combined(self, scores: Floats) -> Floats:
-        # Where the user's meta-learner ties, the forecast errors decide.
-        return scores[0].mean(axis=1, keepdims=True) + self._slope * _centred(scores[-1]) + 1e-9 * scores[0]
+    def seconds_per_fold(self, shape: Shape) -> pd.Series:
+        """By a power law through the recorded times, so that no clock decides."""
+        return pd.Series(np.exp(np.array([1, *np.log(shape)]) @ self._cost_law), self._errors.columns)
 
-    def _means(self, complexity: pd.DataFrame) -> Floats:
-        return self._combined(self._scores(self._models, complexity[self.complexity.columns]))
-
-    def belief(self, measures: pd.Series, rows: float) -> Belief:
-        others = self._family.max()
-        doubt = DOUBT_OF_LEVEL**2 + DOUBT_OF_ORDER**2 * np.eye(len(self._covariance))
-        covariance = (others * _luck(rows) * self._covariance + doubt / (others + 1)) / (others + 1)
-        return Belief(self._means(measures.to_frame().T)[0], covariance)
-
-    def costs(self, shape: Shape) -> Floats:
-        """Each classifier's seconds per fold, by a power law through the recorded times, so that no clock decides."""
+    @cached_property
+    def _cost_law(self) -> Floats:
         seconds = self.knowledge.fit_seconds
         if seconds is None:
             raise InputError("This knowledge base has no fit_seconds.csv, so it cannot plan the work.")
-        known = np.log(self.knowledge.problems[["rows", "features", "classes"]].to_numpy(dtype=float))
-        logs = np.log(seconds[self.errors.columns].clip(lower=1e-3) / self.knowledge.recipe["folds"])
-        logs, centre = logs.fillna(logs.max()).fillna(0).to_numpy(), known.mean(axis=0)
-        powers = np.linalg.solve((known - centre).T @ (known - centre) + np.eye(3), (known - centre).T @ logs)
-        return np.exp(logs.mean(axis=0) + (np.log(shape) - centre) @ powers)
+        sizes = np.log(self.knowledge.problems[["rows", "features", "classes"]].to_numpy(dtype=float))
+        logs = np.log(seconds[self._errors.columns].clip(lower=1e-3) / self.knowledge.recipe["folds"])
+        logs = logs.fillna(logs.max()).fillna(0).to_numpy()
+        # Overheads rule on small tables, and it is on large ones that time matters, so those count for more.
+        emphasis = np.exp(sizes[:, 0]) / np.exp(sizes[:, 0]).mean()
+        centre, level = (np.average(each, axis=0, weights=emphasis) for each in (sizes, logs))
+        weighted = (sizes - centre).T * emphasis
+        usual_powers = np.array([[1.0], [0.5], [0.5]])
+        powers = np.linalg.solve(weighted @ (sizes - centre) + np.eye(3), weighted @ logs + usual_powers)
+        return np.vstack([level - centre @ powers, powers])
 
-    def reasons(self, measures: pd.Series, winner: int) -> pd.DataFrame:
-        """The measures that move the winner's lead most when they are set to their usual value."""
-        values = measures[self.complexity.columns]
-        variants = np.where(np.eye(len(values) + 1, len(values), -1), self.complexity.median(), values)
-        leads = -_centred(error_at(self._means(pd.DataFrame(variants, columns=values.index))))[:, winner]
+    def reasons(self, measures: pd.Series, shape: Shape, members: list[str]) -> pd.DataFrame:
+        """The measures that move the members' forecast weights most when they are set to their usual value."""
+        values = measures[self._complexity.columns]
+        variants = np.where(np.eye(len(values) + 1, len(values), -1), self._complexity.median(), values)
+        weights = self._weights_of(pd.DataFrame(variants, columns=values.index), shape)
+        weights = weights[[name for name in members if name in weights] or weights.columns]
+        effects = (weights.iloc[0] - weights.iloc[1:]).set_axis(values.index)
         table = values.to_frame("value").assign(
-            percentile=percentiles(values, self.knowledge), effect=leads[0] - leads[1:]
+            percentile=percentiles(values, self.knowledge), favours=effects.idxmax(axis=1), effect=effects.max(axis=1)
         )
-        return table.sort_values("effect", key=abs, ascending=False)[:REASONS].reset_index(names="measure")
-
-    @cached_property
-    def _ranks(self) -> Floats:
-        return self._ranked(self.complexity.to_numpy())
-
-    def _ranked(self, values: Floats) -> Floats:
-        known = np.sort(self.complexity.to_numpy(), axis=0).T
-        below = np.column_stack([np.searchsorted(*pair) for pair in zip(known, values.T, strict=True)])
-        return below / known.shape[1] / np.sqrt(len(known))
-
-    def _distances(self, measures: pd.Series) -> pd.Series:
-        here = self._ranked(measures[self.complexity.columns].to_numpy()[None])
-        return pd.Series(np.linalg.norm(self._ranks - here, axis=1), self.complexity.index)
-
-    def similar(self, measures: pd.Series) -> pd.DataFrame:
-        """The nearest known problems, one per source. Distance is the root mean square gap between ranks."""
-        problems = self.knowledge.problems.assign(distance=self._distances(measures))
-        nearest = problems.sort_values("distance", kind="stable").drop_duplicates("source")[:SIMILAR]
-        errors = self.errors.loc[nearest.index]
-        table = nearest[["source", "rows", "distance"]].assign(best=errors.idxmin(axis=1), error=errors.min(axis=1))
-        return table.astype({"rows": int}).reset_index(drop=True)
-
-    def is_unfamiliar(self, measures: pd.Series, features: int, classes: int) -> bool:
-        """Farther from every known problem than 99% of them are from another family, or twice as wide as any."""
-        problems, squares = self.knowledge.problems, (self._ranks**2).sum(axis=1)
-        if features > 2 * problems["features"].max() or classes > 2 * problems["classes"].max():
-            return True
-        if not self._family.max():
-            return True
-        rows = problems.index.get_indexer(whole_tables(self.knowledge))
-        between = squares[rows, None] + squares - 2 * self._ranks[rows] @ self._ranks.T
-        nearest = np.where(self._family[rows, None] == self._family, np.inf, between).min(axis=1)
-        return bool(self._distances(measures).min() ** 2 > np.quantile(nearest, 0.99))
+        return table.sort_values("effect", ascending=False, kind="stable")[:REASONS].reset_index(names="measure")
 
 
 _fitted: dict[tuple[str, str], Forecaster] = {}
@@ -150,5 +170,5 @@ def _luck(rows: Any) -> Any:
     return 1 + LUCKY_ROWS / rows
 
 
-def _centred(scores: Floats) -> Floats:
-    return scores - scores.mean(axis=1, keepdims=True)
+def _standardised(scores: Floats) -> Floats:
+    return (scores - scores.mean(axis=1, keepdims=True)) / (scores.std(axis=1, keepdims=True) + 1e-12)

@@ -1,6 +1,6 @@
 """The result of a recommendation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,86 +10,75 @@ import pandas as pd
 
 from metaselect.data.dataset import Dataset
 from metaselect.data.table import Table
+from metaselect.evaluation.assessment import Expected
 from metaselect.evaluation.problems import Failure
-from metaselect.registry.components import Measure
+from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, ROC_AUC, Score, is_imbalanced
+from metaselect.registry.choice import Choice
+from metaselect.registry.components import Classifier, Measure
 from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import percentiles
-from metaselect.studies.rates import error_at
-from metaselect.studies.recommendation.forecast import Forecaster
-from metaselect.studies.recommendation.verification import Verification
+from metaselect.studies.recommendation.evidence import Evidence
+from metaselect.studies.recommendation.plan import Plan
+from metaselect.studies.recommendation.ranking import best_tested, forecast_ranking, tested_ranking
+from metaselect.studies.recommendation.search import Search
+from metaselect.studies.recommendation.settings import Settings
 from metaselect.studies.result import Entry, Result
 
-NINETY_PERCENT, ONE_IN_FOUR = 1.645, 0.674  # normal quantiles
+USEFUL_AUC = 0.55
 
 
 class Recommendation(Result):
-    """`best` names the classifier, `classifier()` builds it, and `ranking` sets it beside the others."""
+    """`blend` gives each member's weight, `code` builds that model, and `expected_error` tells what to expect of it.
+
+    `best` names the best single classifier, and `ranking` sets it beside the others.
+    """
 
     page = "recommendation"
 
     def __init__(
         self,
         dataset: Dataset,
-        verification: Verification,
-        forecaster: Forecaster,
-        measures: pd.Series,
-        failures: Sequence[Failure],
+        settings: Settings,
+        plan: Plan,
+        blend: Mapping[str, float],
+        fit_arguments: str,
+        evidence: Evidence | None = None,
+        search: Search | None = None,
     ) -> None:
-        self.measures, self.aim, self._forecaster = measures, verification.aim, forecaster
+        self.blend, self.aim, self.measures = dict(blend), settings.scoring, plan.measures
+        self.best: str = plan.likely_best if evidence is None else best_tested(evidence)
+        self.time_column = None if dataset.times is None else dataset.time_column
         self.dataset = replace(
-            dataset, table=Table(np.empty((0, 0)), dataset.table.columns), group_names=range(len(dataset.group_names))
+            dataset,
+            table=Table(np.empty((0, 0)), dataset.table.columns),
+            group_names=range(len(dataset.group_names)),
+            times=None,
+            naming_columns=None,
         )
-        """Without its feature values and group names, which a saved model must not carry around."""
-        self._race, self._weights, self._seed = verification.race, verification.weights, verification.seed
-        self._choice = verification.classifiers[self._race.leader]
-        self.best: str = self._choice.label
-        self.is_sampled = len(verification.dataset) < len(dataset)
-        self.is_unfamiliar = verification.is_unfamiliar
+        """Without its feature values and identifiers, which a fitted model must not carry around."""
+        self.is_sampled = evidence is not None and evidence.rows < len(dataset)
+        self.is_unfamiliar = plan.is_unfamiliar
         """Whether the table is unlike every known one."""
-        self.baseline_error = float(
-            1 - (dataset.counts.max() / len(dataset) if self.aim == "accuracy" else 1 / len(dataset.classes))
-        )
-        """The error of always guessing the largest class."""
-        labels = self._labels = [each.label for each in verification.classifiers]
-        self.failures = [*failures, *(Failure(dataset.name, labels[k], why) for k, why in verification.failed.items())]
-        self.notes = [
-            *dataset.all_notes(),
-            *(f"Left out {labels[k]}: {why}." for k, why in verification.refused.items()),
-        ]
-        if self.is_sampled:
+        self._plan, self._evidence, self._fit_arguments = plan, evidence, fit_arguments
+        self._error, self._seed = settings.error_score, settings.seed
+        self._failed = {} if search is None else search.failed
+        self.failures = [*plan.failures, *(Failure(dataset.name, name, why) for name, why in self._failed.items())]
+        self.notes = [*dataset.all_notes(), *(f"Left out {name}: {why}." for name, why in plan.refused.items())]
+        if evidence is not None and self.is_sampled:
             self.notes.append(
-                f"Sampled: the choice rests on {len(verification.dataset):,} of the {len(dataset):,} rows. "
-                "Trained on all of them, the classifier will probably err less than is forecast."
+                f"Sampled: the choice rests on {evidence.rows:,} of the {len(dataset):,} rows, and a larger budget "
+                "buys more. The expected score allows for training on all of them."
             )
-        if verification.ran_out_of_time:
-            self.notes.append("The budget ran out, so another run may verify other classifiers.")
+        if search is not None and search.ran_out_of_time:
+            self.notes.append("The budget ran out, so another run may test other classifiers or other rows.")
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """Every usable classifier, best first. A tie has at least one chance in four of being the better."""
-        race, weights = self._race, self._weights
-        (mean, covariance), (gap, spread) = race.belief, race.belief.behind(race.leader)
-        # The interval is for a test on as many new rows, of whose luck the belief holds about half already.
-        luck = 1 / race.weighting.effective_rows / 4
-        reach = NINETY_PERCENT * np.sqrt(np.diag(covariance) + luck / 2)
-        table = pd.DataFrame(
-            {
-                "classifier": self._labels,
-                "expected_error": error_at(mean),
-                "low": error_at(mean - reach),
-                "high": error_at(mean + reach),
-                "status": np.select(
-                    [race.done == 0, race.done < race.folds], ["predicted", "stopped early"], "verified"
-                ),
-                "folds": race.done,
-                "cv_error": race.errors(weights["accuracy"]),
-                "cv_balanced_error": race.errors(weights["balanced_accuracy"]),
-                "forecast_error": error_at(race.prior.mean),
-                "tied_with_best": gap <= ONE_IN_FOUR * spread,
-            }
-        )
-        order = np.argsort(mean, kind="stable")
-        return table.iloc[order[race.running[order]]].reset_index(drop=True)
+        """Every usable classifier alone, best first. A tie has at least one chance in four of being the better."""
+        if self._evidence is None:
+            return forecast_ranking(self._plan, self.blend, self._effective_rows)
+        table = tested_ranking(self._plan, self.blend, self._evidence, self._error)
+        return table[table["folds"].gt(0) | ~table["classifier"].isin(self._failed)].reset_index(drop=True)
 
     @property
     def ties(self) -> list[str]:
@@ -97,76 +86,203 @@ class Recommendation(Result):
         return list(self.ranking.query("tied_with_best")["classifier"][1:])
 
     @property
+    def _effective_rows(self) -> float:
+        """A balanced error is as uncertain as its rarest classes make it."""
+        counts = self.dataset.counts
+        return len(counts) ** 2 / (1 / counts).sum() if self.aim == BALANCED_ACCURACY else counts.sum()
+
+    @cached_property
+    def _expected_error(self) -> Expected:
+        if self._evidence is not None:
+            return self._evidence.expected(self._error)
+        forecast = self._plan.forecaster.blend_error
+        if forecast is None or len(self.blend) == 1:
+            return Expected(*self.ranking.loc[0, ["expected_error", "low", "high"]].tolist())
+        return Expected(*forecast.intervals(self.measures, self._effective_rows).iloc[0].tolist())
+
+    @property
     def expected_error(self) -> float:
-        """The best classifier's error on new rows, as forecast and verified."""
-        return float(self.ranking["expected_error"][0])
+        """The blend's error on new rows. It is the balanced error if that is the aim."""
+        return self._expected_error.loss
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Where the error on as many new rows will lie, nine times in ten."""
-        return float(self.ranking["low"][0]), float(self.ranking["high"][0])
+        """Where that error on as many new rows will lie, nine times in ten."""
+        return self._expected_error.low, self._expected_error.high
+
+    @property
+    def is_for_later_rows(self) -> bool:
+        """Whether the expected scores come from the latest rows."""
+        return self.time_column is not None or (self._evidence is not None and self._evidence.has_drift)
+
+    @property
+    def baseline_error(self) -> float:
+        """The error of always guessing the largest class."""
+        shares = self._plan.shares
+        if self.aim == BALANCED_ACCURACY:
+            return 1 - 1 / len(shares)
+        if self._evidence is None or not self.is_for_later_rows:
+            return float(1 - shares.max())
+        labels, weights, _ = self._evidence.leading.truth
+        return float(np.average(labels != shares.argmax(), weights=weights))
+
+    @cached_property
+    def _expected_loss(self) -> Expected:
+        if self.aim == self._error.name:
+            return self._expected_error
+        return Expected(np.nan, np.nan, np.nan) if self._evidence is None else self._evidence.expected(Score(self.aim))
+
+    @property
+    def expected_score(self) -> float:
+        """The aim's score on new rows. Without a test, only the two accuracies can be forecast."""
+        return Score(self.aim).of_loss(self._expected_loss.loss)
+
+    @property
+    def score_interval(self) -> tuple[float, float]:
+        """Where that score on as many new rows will lie, nine times in ten."""
+        low, high = sorted(map(Score(self.aim).of_loss, self._expected_loss[1:]))
+        return low, high
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """The blend's scores on the tested rows."""
+        if self._evidence is None:
+            return {}
+        scores = map(Score, dict.fromkeys([self.aim, ACCURACY, BALANCED_ACCURACY, ROC_AUC, LOG_LOSS]))
+        return {score.name: score.of_loss(self._evidence.leading.loss(score)) for score in scores}
+
+    @cached_property
+    def recalls(self) -> pd.Series:
+        """For each class, the share of its tested rows that the blend gave that class."""
+        if self._evidence is None:
+            return pd.Series(dtype=float)
+        return pd.Series(self._evidence.leading.recalls, self.dataset.class_names)
+
+    @cached_property
+    def single_loses(self) -> dict[str, float]:
+        """By how much the error and the log loss would rise with `best` in place of the blend."""
+        if self._evidence is None or list(self.blend) == [self.best]:
+            return {}
+        blend, single = self._evidence.held_out, self._evidence.singles[self.best].assessment
+        return {
+            "error": single.loss(self._error) - blend.loss(self._error),
+            "log_loss": single.log_loss - blend.log_loss,
+        }
+
+    @cached_property
+    def drift(self) -> dict[str, Any] | None:
+        """The check on the latest rows, if the table has dates and validation did not run forward anyway."""
+        evidence = self._evidence
+        if evidence is None or evidence.later is None:
+            return None
+        errors = {"later_error": evidence.later.loss(self._error), "random_error": evidence.held_out.loss(self._error)}
+        return {"column": evidence.date_column, "found": evidence.has_drift, **errors}
 
     @cached_property
     def warnings(self) -> list[str]:
         """What would make the expected error misleading if it stood alone."""
-        counts, balanced, lines = self.dataset.counts, self.ranking["cv_balanced_error"][0], []
-        if self.interval[1] >= self.baseline_error or self.expected_error >= 0.9 * self.baseline_error:
-            lines.append("This is not clearly better than always guessing the largest class.")
-        if self.aim == "accuracy" and counts.max() >= 3 * counts.min():
-            seen = f"Its balanced error was {balanced:.0%}, against {1 - 1 / len(counts):.0%} for guessing. "
-            seen = "" if np.isnan(balanced) else seen
+        lines = []
+        if self.drift and self.drift["found"]:
             lines.append(
-                f"The classes are imbalanced, so a low error can hide missing the rare ones. {seen}"
-                "If they matter, set the aim to balanced_accuracy."
+                "The data drift over {column!r}: a model of earlier rows errs on {later_error:.1%} of the latest, "
+                "against {random_error:.1%} of rows held out at random. The figures here are for later rows. "
+                "Set the time to that column to choose the blend for them too.".format(**self.drift)
+            )
+        is_for_errors = self.aim == self._error.name or not self.scores
+        if is_for_errors and (
+            self.interval[1] >= self.baseline_error or self.expected_error >= 0.9 * self.baseline_error
+        ):
+            auc = self.scores.get(ROC_AUC, np.nan)
+            ranks = f" Its probabilities still rank the rows, with an AUC of {auc:.2f}." if self._ranks_rows else ""
+            lines.append(f"This is not clearly better than always guessing the largest class.{ranks}")
+        elif not is_for_errors and not self._ranks_rows:
+            lines.append("This is not clearly better than guessing.")
+        if self.aim == ACCURACY and is_imbalanced(self.dataset.counts):
+            lines.append(
+                "The classes are imbalanced, so a low error can hide missing the rare ones. "
+                "If they matter, set the aim to balanced_accuracy or f1."
             )
         if self.is_unfamiliar:
-            remedy = "so verification counted for more" if self._race.done.any() else "so verify with a budget above 0"
+            remedy = "so test with a budget above 0" if self._evidence is None else "so the tests counted for more"
             lines.append(f"These data are unlike any known table, {remedy}.")
         return lines
 
     @cached_property
+    def _ranks_rows(self) -> bool:
+        if self._evidence is None:
+            return False
+        tested, auc = self._evidence.leading, self.scores[ROC_AUC]
+        return bool(auc >= USEFUL_AUC and not auc - 2 * tested.standard_error(Score(ROC_AUC)) < 0.5)
+
+    @cached_property
     def reasons(self) -> pd.DataFrame:
-        """The measures that mattered. `effect` is the error by which each adds to the winner's forecast lead."""
-        measures = installed().choose_all(Measure, self._forecaster.knowledge.recipe["measures"])
-        table = self._forecaster.reasons(self.measures, self._race.leader)
+        """The measures that mattered. `effect` is what each adds to the forecast weight of the member it `favours`."""
+        forecaster = self._plan.forecaster
+        measures = installed().choose_all(Measure, forecaster.knowledge.recipe["measures"])
+        table = forecaster.reasons(self.measures, self._plan.shape, list(self.blend))
         return table.assign(summary=table["measure"].map({each.label: each.component.summary for each in measures}))
 
     @cached_property
     def similar(self) -> pd.DataFrame:
         """The most similar known data sets, with the best classifier on each."""
-        return self._forecaster.similar(self.measures)
+        return self._plan.forecaster.known.similar(self.measures)
 
     @cached_property
     def percentiles(self) -> pd.Series:
         """Where each measure lies among the known tables."""
-        return percentiles(self.measures, self._forecaster.knowledge)
+        return percentiles(self.measures, self._plan.forecaster.knowledge)
+
+    @property
+    def members(self) -> dict[str, Choice[Classifier]]:
+        """The registered components behind the labels of `blend`."""
+        return {name: self._plan.classifiers[name] for name in self.blend}
 
     def classifier(self) -> Any:
-        """The winner, unfitted. It takes frames with text and gaps."""
-        return self._choice.build(self._seed)
+        """The best single classifier, unfitted. It takes frames with text and gaps."""
+        return self._plan.classifiers[self.best].build(self._seed)
+
+    @property
+    def weights_argument(self) -> Any:
+        """The blend as `BlendClassifier` takes it."""
+        members: list[dict[str, Any]] = [each.to_dict() | {"weight": self.blend[name]} for name, each in self.members.items()]
+        for member in members:
+            member["name"] = member["name"].removeprefix("metaselect:")
+        is_plain = all(not member["params"] and member["name"] == member["label"] for member in members)
+        return self.blend if is_plain else members
 
     @property
     def code(self) -> str:
-        """Python that builds the winner, given `X` and `y`."""
-        settings = {**self._choice.params, "seed": self._seed}
-        arguments = [
-            repr(self._choice.full_name.removeprefix("metaselect:")),
-            *(f"{key}={value!r}" for key, value in settings.items()),
-        ]
-        return f"import metaselect\nmodel = metaselect.build_classifier({', '.join(arguments)})\nmodel.fit(X, y)"
+        """Python that trains the blend. For data from a file it runs as it stands; otherwise it uses the caller's."""
+        weights = self.weights_argument
+        if isinstance(weights, Mapping):
+            weights = {name: round(weight, 3) for name, weight in weights.items()}
+        settings = {"aim": self.aim, "positive": self.dataset.positive, "random_state": self._seed}
+        given = "".join(f", {key}={value!r}" for key, value in settings.items() if value not in (ACCURACY, None, 0))
+        reads_file = self.dataset.loaded_by is not None and self._fit_arguments.startswith("data")
+        return "\n".join(
+            [
+                "import metaselect",
+                *[f"data = {self.dataset.loaded_by}"] * reads_file,
+                f"model = metaselect.BlendClassifier({weights!r}{given})",
+                f"model.fit({self._fit_arguments})",
+            ]
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         measures = pd.DataFrame({"value": self.measures, "percentile": self.percentiles}).reset_index(names="measure")
         return {"ranking": self.ranking, "reasons": self.reasons, "similar": self.similar, "measures": measures}
 
     def summary(self) -> dict[str, Any]:
-        answer = ("best", "ties", "aim", "expected_error", "interval", "baseline_error", "warnings", "code")
+        answer = ("blend", "best", "ties", "aim", "expected_error", "interval", "baseline_error", "expected_score")
+        detail = ("score_interval", "scores", "recalls", "single_loses", "drift", "warnings", "code")
         evidence = ("ranking", "reasons", "similar", "measures", "percentiles")
         facts = {"target": self.dataset.target, "sampled": self.is_sampled, "unfamiliar": self.is_unfamiliar}
-        return {name: getattr(self, name) for name in answer + evidence} | facts
+        return {name: getattr(self, name) for name in answer + detail + evidence} | facts
 
     def metrics(self) -> dict[str, float]:
-        return {"expected_error": self.expected_error, "baseline_error": self.baseline_error, **self.measures}
+        figures = {"expected_error": self.expected_error, "baseline_error": self.baseline_error}
+        figures |= {f"cv_{name}": score for name, score in self.scores.items()}
+        return figures | {f"weight/{name}": weight for name, weight in self.blend.items()} | dict(self.measures.items())
 
     def entries(self) -> list[Entry]:
         rows = self.ranking.set_index(["classifier", "status"]).astype(float).to_dict("index")

@@ -1,49 +1,29 @@
-"""Picking a classifier: forecast every error from the measures, then verify where it matters."""
+"""Recommending a blend: the measures pick the classifiers, and held-out rows calibrate and weight them."""
 
 import os
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
 
 from metaselect.data.dataset import Dataset
-from metaselect.data.expansion import encoded_width
-from metaselect.data.sampling import sample
-from metaselect.errors import InputError
-from metaselect.evaluation.evaluator import Evaluator
-from metaselect.evaluation.problems import PlannedProblem
-from metaselect.evaluation.settings import BaseSettings, MeasuringSettings, component, setting
-from metaselect.evaluation.validation import refusal
+from metaselect.evaluation.blending import Blender
+from metaselect.evaluation.scores import ACCURACY
+from metaselect.evaluation.trial import may_leave_out, tested_size
 from metaselect.execution.executor import Executor
 from metaselect.geometry.threads import no_library_threads
 from metaselect.progress import Progress, no_progress
-from metaselect.registry.choice import Choice
-from metaselect.registry.components import Classifier, MetaLearner, Shape
-from metaselect.registry.lookup import installed
-from metaselect.studies.knowledge import open_knowledge
 from metaselect.studies.meta_dataset import MetaDataset
 from metaselect.studies.per_dataset import PerDataset, for_each_dataset
-from metaselect.studies.recommendation.forecast import Forecaster, default_forecaster
+from metaselect.studies.recommendation.evidence import Evidence, date_column
+from metaselect.studies.recommendation.plan import make_plan
 from metaselect.studies.recommendation.result import Recommendation
-from metaselect.studies.recommendation.verification import Verification
+from metaselect.studies.recommendation.search import Round, Search
+from metaselect.studies.recommendation.settings import Settings
 
-Aim = Literal["accuracy", "balanced_accuracy"]
-
-TABLES = {"accuracy": "errors", "balanced_accuracy": "balanced_errors"}
-MOST_ROWS, FEWEST_ROWS, MOST_CELLS, ROWS_PER_SECOND = 5000, 500, 2_000_000, 1000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings(BaseSettings):
-    budget: float | None = setting(None, "Seconds for each data set. 0 answers from the measures alone.", least=0)
-    scoring: str = setting("accuracy", "What to be good at.")
-    knowledge: Any = setting(None, "The folder of a knowledge base, relative to the spec.", is_path=True)
-    meta_learner: Choice[MetaLearner] | None = component(MetaLearner, "The meta-learner that ranks the classifiers.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.scoring not in TABLES:
-            raise InputError(f"The aim must be 'accuracy' or 'balanced_accuracy', not {self.scoring!r}.")
+SEARCH_TIME, SEARCH_TIME_WITH_DATES = 0.9, 0.6
+"""The share of a budget by whose end the search stops. The rest is for the expected score."""
 
 
 def recommend(
@@ -53,12 +33,17 @@ def recommend(
     groups: Any = None,
     seed: int = 0,
     *,
-    aim: Aim = "accuracy",
+    aim: str = ACCURACY,
+    positive: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    also: Any = None,
+    members: int | None = None,
     knowledge: MetaDataset | str | os.PathLike[str] | None = None,
     meta_learner: Any = None,
     progress: Progress = no_progress,
 ) -> Recommendation:
-    """Pick a classifier for a table, and tell the error to expect of it.
+    """Pick a blend of classifiers for a table, and tell the score to expect of it.
 
     Parameters
     ----------
@@ -66,7 +51,18 @@ def recommend(
         As for `profile`.
     budget : float, optional
         In seconds. 0 answers from the measures alone, and None does a fixed share of the work of trying everything.
-    aim : 'accuracy' or 'balanced_accuracy'
+    aim : str
+        The name of a scikit-learn scorer, 'log_loss' or 'g_mean'. It sets the decision threshold.
+    positive : optional
+        The class that scores such as F1 are about. The default is the rarest.
+    time : str or array, optional
+        A column of dates or numbers, or one value for each row. Models of earlier rows are tested on the latest.
+    sample_weight : array, optional
+        How much each row counts, in fitting and in every score.
+    also : list, optional
+        More registered classifiers to test.
+    members : int, optional
+        The most classifiers that the blend may have.
     knowledge : MetaDataset or path, optional
         A knowledge base, or the folder of any classifier-selection result.
     meta_learner : str or mapping, optional
@@ -76,8 +72,20 @@ def recommend(
     -------
     Recommendation
     """
-    settings = Settings(budget=budget, scoring=aim, knowledge=knowledge, meta_learner=meta_learner, seed=seed)
-    return advise(Dataset.of(X, y, groups), settings, Executor(progress))
+    options = {"also": also, "members": members, "knowledge": knowledge, "meta_learner": meta_learner}
+    settings = Settings(budget=budget, scoring=aim, seed=seed, **options)
+    dataset = Dataset.of(X, y, groups, time, sample_weight).with_positive(positive)
+    arguments = fit_arguments(X, groups, time, sample_weight)
+    return advise(dataset, settings, Executor(progress), arguments).recommendation
+
+
+def fit_arguments(X: Any, groups: Any, time: Any, sample_weight: Any) -> str:
+    """How the printed code hands the caller's data to `fit`."""
+    given = {"groups": groups, "time": time, "sample_weight": sample_weight}
+    spelt = [
+        f"{key}={repr(value) if isinstance(value, str) else key}" for key, value in given.items() if value is not None
+    ]
+    return ", ".join(["data" if isinstance(X, Dataset) else "X, y", *spelt])
 
 
 class Recommendations(PerDataset[Recommendation]):
@@ -88,36 +96,34 @@ class Recommendations(PerDataset[Recommendation]):
 
 
 def run(datasets: Sequence[Dataset], settings: Settings, executor: Executor) -> Recommendations:
-    return Recommendations(*for_each_dataset(advise, datasets, settings, executor, "recommendation"))
+    def study(dataset: Dataset, settings: Settings, executor: Executor) -> Recommendation:
+        return advise(dataset, settings, executor).recommendation
+
+    return Recommendations(*for_each_dataset(study, datasets, settings, executor, "recommendation"))
 
 
-def advise(given: Dataset, settings: Settings, executor: Executor) -> Recommendation:
-    budget, aim, seed = settings.budget, settings.scoring, settings.seed
-    deadline = time.monotonic() + budget if budget else None
-    known = open_knowledge(settings.knowledge)
-    classifiers = sorted(installed().choose_all(Classifier, known.recipe["classifiers"]), key=lambda each: each.label)
-    whole = replace(given, is_bagged=False).in_canonical_order()
-    shape = Shape(len(whole), encoded_width(whole.table), len(whole.classes))
-    dataset = sample(whole, _sample_size(shape, budget), seed)
+class Advice(NamedTuple):
+    """A recommendation, and the work behind it that training can reuse."""
 
-    # The table is measured as those of the knowledge base were.
-    recipe = {key: known.recipe[key] for key in ("measures", "metric", "duplicates_as_groups")}
-    evaluator, problem = Evaluator(executor), PlannedProblem(dataset.name, dataset, dataset)
-    measures = evaluator.complexity([problem], MeasuringSettings(**recipe), seed).iloc[0].rename(None)
-    measures = measures.reindex(known.complexity.columns)
+    recommendation: Recommendation
+    dataset: Dataset
+    """In canonical order."""
+    last_round: Round | None
+
+
+def advise(given: Dataset, settings: Settings, executor: Executor, arguments: str = "data") -> Advice:
+    start, dataset = monotonic(), replace(given, is_bagged=False).in_canonical_order()
+    plan = make_plan(dataset, settings, executor)
     with no_library_threads():
-        if settings.meta_learner is None:
-            forecaster = default_forecaster(known, TABLES[aim])
-        else:
-            forecaster = Forecaster(known, TABLES[aim], settings.meta_learner)
-        is_unfamiliar = forecaster.is_unfamiliar(measures, len(whole.table.columns), shape.classes)
-        verification = Verification(dataset, whole.counts, classifiers, forecaster, measures, aim, is_unfamiliar, seed)
-        verification.refuse({k: reason for k, each in enumerate(classifiers) if (reason := refusal(each, shape))})
-        if budget != 0:
-            verification.run(deadline, executor.progress)
-    return Recommendation(whole, verification, forecaster, measures, evaluator.failures)
-
-
-def _sample_size(shape: Shape, budget: float | None) -> int:
-    rows = min(MOST_ROWS, MOST_CELLS / shape.columns, ROWS_PER_SECOND * budget if budget else MOST_ROWS)
-    return int(max(rows, FEWEST_ROWS, 5 * shape.classes))
+        if settings.budget == 0:
+            blend = plan.untested_blend(settings.members)
+            return Advice(Recommendation(dataset, settings, plan, blend, arguments), dataset, None)
+        share = SEARCH_TIME if date_column(dataset) is None else SEARCH_TIME_WITH_DATES
+        deadline = None if settings.budget is None else start + share * settings.budget
+        blender = Blender(dict(plan.weights.items()), dataset.shares, settings.members)
+        costs = partial(plan.costs, may_leave_out=may_leave_out(dataset))
+        search = Search(dataset, plan.classifiers, blender, costs, settings.seed, deadline, executor.progress)
+        search.run(plan.worth_testing(costs(tested_size(dataset))))
+        evidence, last = Evidence.of(search.rounds, plan.classifiers, dataset, settings.aim), search.rounds[-1]
+    recommendation = Recommendation(dataset, settings, plan, last.blend.weights, arguments, evidence, search)
+    return Advice(recommendation, dataset, last)

@@ -59,14 +59,18 @@ def _meta_dataset(
     problems: Sequence[PlannedProblem], settings: Settings, seed: int, evaluator: Evaluator
 ) -> MetaDataset:
     complexity = evaluator.complexity(problems, settings, seed)
-    errors, balanced_errors, fit_seconds, losses = evaluator.validate(problems, settings, seed)
+    tables = evaluator.validate(problems, settings, seed)._asdict()
     recipe = {
         "measures": [measure.to_dict() for measure in settings.measures],
         "classifiers": [classifier.to_dict() for classifier in settings.classifiers],
-        **{key: getattr(settings, key) for key in ("metric", "duplicates_as_groups", "folds", "seed", "scoring")},
+        **{
+            key: getattr(settings, key)
+            for key in ("metric", "max_rows", "duplicates_as_groups", "folds", "seed", "scoring")
+        },
     }
-    own_losses = None if settings.scoring == ACCURACY else losses
-    return MetaDataset(problem_table(problems), complexity, errors, balanced_errors, fit_seconds, recipe, own_losses)
+    if settings.scoring == ACCURACY:
+        del tables["losses"]
+    return MetaDataset(problem_table(problems), complexity, **tables, recipe=recipe)
 
 
 def compare_selectors(

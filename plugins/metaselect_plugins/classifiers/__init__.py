@@ -1,4 +1,4 @@
-"""The paper's five classifiers, a strong portfolio, and scikit-learn's classifiers by class name."""
+"""The paper's five classifiers, a strong portfolio, the members of blends, and scikit-learn's by class name."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from metaselect import Classifier, hookimpl
 
 @hookimpl
 def register_classifiers(register: Callable[[Classifier], None]) -> None:
-    from metaselect_plugins.classifiers import by_class_name, paper, portfolio
+    from metaselect_plugins.classifiers import by_class_name, members, paper, portfolio
 
-    for classifier in (*paper.CLASSIFIERS, *portfolio.CLASSIFIERS, *by_class_name.classifiers()):
+    for classifier in (*paper.CLASSIFIERS, *portfolio.CLASSIFIERS, *members.CLASSIFIERS, *by_class_name.classifiers()):
         register(classifier)

@@ -1,4 +1,4 @@
-"""Strong classifiers in settings that complement each other. The knowledge base holds their errors."""
+"""Strong classifiers in settings that complement each other."""
 
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier

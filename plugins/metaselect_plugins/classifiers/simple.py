@@ -7,13 +7,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_ndtr, softmax
+from scipy.special import log_ndtr
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from metaselect import InputError
 from metaselect_plugins.distances import squared_distances
 
 CHUNK_CELLS = 500_000
+
+
+def softmax(logits: NDArray) -> NDArray:
+    """Of each row. NumPy reduces short rows slowly, so the classes are made the first axis."""
+    powers = logits.T.copy()
+    powers -= powers.max(axis=0)
+    np.exp(powers, out=powers)
+    return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
 
 
 class Probabilistic(ClassifierMixin, BaseEstimator):
@@ -103,7 +111,7 @@ class NaiveBayes(Probabilistic):
             centre, half = -np.abs(rounded - mean) / spread, self.precision_ / 2 / spread
             upper = log_ndtr(centre + half)
             scores[:, label] += (upper + np.log(1e-300 - np.expm1(log_ndtr(centre - half) - upper))).sum(axis=1)
-        return softmax(scores, axis=1)
+        return softmax(scores)
 
 
 class LeastSquares(Probabilistic):

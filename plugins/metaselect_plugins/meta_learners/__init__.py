@@ -1,4 +1,4 @@
-"""The paper's three meta-learners on winner labels, and two that regress on the whole error table."""
+"""The paper's three meta-learners on winner labels, and three that regress on the whole error table."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,7 @@ def register_meta_learners(register: Callable[[MetaLearner], None]) -> None:
     from metaselect_plugins.meta_learners import winner
     from metaselect_plugins.meta_learners.kernel_ridge import KernelRidge
     from metaselect_plugins.meta_learners.regression import RegretForest
+    from metaselect_plugins.meta_learners.similarity import Similarity
 
     learner = partial(MetaLearner, default=True)
     register(learner("knn", winner.knn, "The winner on the nearest known problem"))
@@ -18,3 +19,4 @@ def register_meta_learners(register: Callable[[MetaLearner], None]) -> None:
     register(learner("rbf_network", winner.rbf_network, "An RBF network on winner labels"))
     register(learner("regression", RegretForest, "Extra trees that predict every classifier's regret"))
     register(MetaLearner("kernel_ridge", KernelRidge, "Kernel ridge regression on the errors themselves"))
+    register(MetaLearner("similarity", Similarity, "Kernel ridge regression on losses of any scale"))

@@ -1,0 +1,36 @@
+"""The command that applies a saved model."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from metaselect.cli import output
+from metaselect.cli.options import FILE, READING, check_targets, with_options
+from metaselect.errors import counted
+
+_OF_THE_FILE = ("missing", "header", "separator", "decimal", "date_order", "encoding", "sheet")
+"""What each column is was settled in training, so only these reading options apply."""
+
+
+@click.command(epilog="MODEL is a file from `recommend --save`. DATA needs its columns, in any order, but no labels.")
+@click.argument("model", type=FILE)
+@click.argument("data")
+@click.option("--save", type=FILE, help="Write the CSV here instead of printing it.")
+@click.option("--trust", metavar="NAME,NAME", default="", help="Other packages' classes that the model may hold.")
+@with_options(*(READING[key] for key in _OF_THE_FILE))
+def predict(model: Path, data: str, save: Path | None, trust: str, **reading: Any) -> None:
+    """Give each row of a file its class and its probabilities, as CSV."""
+    from metaselect.data.load import load
+    from metaselect.data.stored import write_table
+    from metaselect.estimators.saving import load_model
+
+    check_targets([data, model], [save])
+    estimator = load_model(model, trust.split(","))
+    dataset = load(data, like=estimator, labels=False, **reading)
+    output.notes(dataset.notes)
+    table = estimator.predict_table(dataset)
+    write_table(table, save or sys.stdout)
+    if save:
+        output.note(f"Wrote {counted(len(table), 'prediction')} to {save}")
