@@ -46,7 +46,7 @@ def test_the_interval_holds_the_bayes_error_and_the_code_builds_the_blend():
     assert result.interval[0] < 0.2398 < result.interval[1]  # the normal tail beyond half the gap of sqrt(2)
     assert (result.baseline_error, result.warnings) == (0.5, [])
     assert set(result.ranking["status"]) == {"verified", "predicted"}
-    assert sum(result.blend.values()) == pytest.approx(1) and len(result.blend) <= 8
+    assert sum(result.blend.values()) == pytest.approx(1) and len(result.blend) <= 5
     exec(result.code, namespace)
     unseen, truth = blobs(3000, gap=1, seed=1)
     assert namespace["model"].score(unseen, truth) > 0.73

@@ -97,16 +97,15 @@ class Forecaster:
             self._weights = installed().choose(MetaLearner, defaults.WEIGHT_FORECASTER).build()
             # A meta-learner predicts losses, so it learns the weight that each classifier lacks.
             lacking = 1 - knowledge.weights[self._errors.columns].fillna(0)
-            self._weights.fit(complexity.join(knowledge.problems[["rows", "classes"]], rsuffix=" of table"), lacking)
+            self._weights.fit(complexity, lacking)
 
-    def weights(self, measures: pd.Series, shape: Shape) -> pd.Series:
-        return self._weights_of(measures.to_frame().T, shape).iloc[0].rename(None)
+    def weights(self, measures: pd.Series) -> pd.Series:
+        return self._weights_of(measures.to_frame().T).iloc[0].rename(None)
 
-    def _weights_of(self, complexity: pd.DataFrame, shape: Shape) -> pd.DataFrame:
+    def _weights_of(self, complexity: pd.DataFrame) -> pd.DataFrame:
         complexity, names = complexity[self._complexity.columns], self._errors.columns
         if self._weights is not None:
-            sizes = pd.DataFrame({"rows": shape.rows, "classes": shape.classes}, complexity.index)
-            weights = np.maximum(1 - predict(self._weights, complexity.join(sizes, rsuffix=" of table"), names), 0)
+            weights = np.maximum(1 - predict(self._weights, complexity, names), 0)
         else:
             scores = _standardised(angle(self.errors(complexity).to_numpy()))
             if self._order is not None:  # Where the user's meta-learner ties, the forecast errors decide.
@@ -139,11 +138,11 @@ class Forecaster:
         powers = np.linalg.solve(weighted @ (sizes - centre) + np.eye(3), weighted @ logs + usual_powers)
         return np.vstack([level - centre @ powers, powers])
 
-    def reasons(self, measures: pd.Series, shape: Shape, members: list[str]) -> pd.DataFrame:
+    def reasons(self, measures: pd.Series, members: list[str]) -> pd.DataFrame:
         """The measures that move the members' forecast weights most when they are set to their usual value."""
         values = measures[self._complexity.columns]
         variants = np.where(np.eye(len(values) + 1, len(values), -1), self._complexity.median(), values)
-        weights = self._weights_of(pd.DataFrame(variants, columns=values.index), shape)
+        weights = self._weights_of(pd.DataFrame(variants, columns=values.index))
         weights = weights[[name for name in members if name in weights] or weights.columns]
         effects = (weights.iloc[0] - weights.iloc[1:]).set_axis(values.index)
         table = values.to_frame("value").assign(

@@ -22,7 +22,7 @@ from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import open_knowledge
 from metaselect.studies.meta_dataset import MetaDataset
 from metaselect.studies.recommendation.forecast import Forecaster, default_forecaster
-from metaselect.studies.recommendation.settings import Settings
+from metaselect.studies.recommendation.settings import MEMBERS, Settings
 
 MOST_MEASURED_ROWS, FEWEST_MEASURED_ROWS, MOST_MEASURED_CELLS, MEASURED_ROWS_PER_SECOND = 5000, 500, 2_000_000, 1000
 WEIGHT_OF_NEWCOMER = 0.15
@@ -34,7 +34,6 @@ FITS_LEAVING_OUT, FINAL_FITS = 1.6, 1.3
 SHARE_OF_WORK, WHEN_UNFAMILIAR = 0.3, 2
 """Without a budget, this share of the forecast time for all classifiers is spent, or twice that on a strange table."""
 FEWEST_TESTED = 3
-UNTESTED_MEMBERS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +55,7 @@ class Plan:
     @cached_property
     def weights(self) -> pd.Series:
         """The forecast weights, heaviest first."""
-        weights = self.forecaster.weights(self.measures, self.shape).reindex(list(self.classifiers))
+        weights = self.forecaster.weights(self.measures).reindex(list(self.classifiers))
         weights[self.entered] = weights[self.entered].fillna(0).clip(lower=WEIGHT_OF_NEWCOMER)
         return (weights / weights.sum()).sort_values(ascending=False, kind="stable")
 
@@ -99,7 +98,7 @@ class Plan:
 
     def untested_blend(self, members: int | None) -> dict[str, float]:
         """The blend by the measures alone. A forecast order says nothing of blending, so it gives one classifier."""
-        count = members or (UNTESTED_MEMBERS if self.forecaster.has_weights else 1)
+        count = members or (MEMBERS if self.forecaster.has_weights else 1)
         heaviest = self.weights[:count]
         return {self.likely_best: 1.0} if count == 1 else dict((heaviest / heaviest.sum()).items())
 

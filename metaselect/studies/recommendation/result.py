@@ -219,7 +219,7 @@ class Recommendation(Result):
         """The measures that mattered. `effect` is what each adds to the forecast weight of the member it `favours`."""
         forecaster = self._plan.forecaster
         measures = installed().choose_all(Measure, forecaster.knowledge.recipe["measures"])
-        table = forecaster.reasons(self.measures, self._plan.shape, list(self.blend))
+        table = forecaster.reasons(self.measures, list(self.blend))
         return table.assign(summary=table["measure"].map({each.label: each.component.summary for each in measures}))
 
     @cached_property

@@ -11,13 +11,16 @@ from metaselect.evaluation.settings import BaseSettings, component, components, 
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, MetaLearner
 
+MEMBERS = 5
+"""The most that a blend has by default. More gain next to nothing."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(BaseSettings):
     budget: float | None = setting(None, "Seconds for each data set. 0 answers from the measures alone.", least=0)
     scoring: str = setting(ACCURACY, "What to be good at.", check=Score)
     also: Sequence[Choice[Classifier]] = components(Classifier, "More classifiers to test for the blend.", ())
-    members: int | None = setting(None, "The most classifiers that the blend may have.", least=1)
+    members: int | None = setting(None, "The most classifiers that the blend may have. Default: 5.", least=1)
     knowledge: Any = setting(None, "The folder of a knowledge base, relative to the spec.", is_path=True)
     meta_learner: Choice[MetaLearner] | None = component(MetaLearner, "The meta-learner that ranks the classifiers.")
 

@@ -20,7 +20,7 @@ from metaselect.studies.recommendation.evidence import Evidence, date_column
 from metaselect.studies.recommendation.plan import make_plan
 from metaselect.studies.recommendation.result import Recommendation
 from metaselect.studies.recommendation.search import Round, Search
-from metaselect.studies.recommendation.settings import Settings
+from metaselect.studies.recommendation.settings import MEMBERS, Settings
 
 SEARCH_TIME, SEARCH_TIME_WITH_DATES = 0.9, 0.6
 """The share of a budget by whose end the search stops. The rest is for the expected score."""
@@ -62,7 +62,7 @@ def recommend(
     also : list, optional
         More registered classifiers to test.
     members : int, optional
-        The most classifiers that the blend may have.
+        The most classifiers that the blend may have. The default is 5.
     knowledge : MetaDataset or path, optional
         A knowledge base, or the folder of any classifier-selection result.
     meta_learner : str or mapping, optional
@@ -120,7 +120,7 @@ def advise(given: Dataset, settings: Settings, executor: Executor, arguments: st
             return Advice(Recommendation(dataset, settings, plan, blend, arguments), dataset, None)
         share = SEARCH_TIME if date_column(dataset) is None else SEARCH_TIME_WITH_DATES
         deadline = None if settings.budget is None else start + share * settings.budget
-        blender = Blender(dict(plan.weights.items()), dataset.shares, settings.members)
+        blender = Blender(dict(plan.weights.items()), dataset.shares, settings.members or MEMBERS)
         costs = partial(plan.costs, may_leave_out=may_leave_out(dataset))
         search = Search(dataset, plan.classifiers, blender, costs, settings.seed, deadline, executor.progress)
         search.run(plan.worth_testing(costs(tested_size(dataset))))

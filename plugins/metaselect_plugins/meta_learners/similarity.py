@@ -19,8 +19,8 @@ class Similarity:
     `ridge` pulls the forecast towards the mean over all problems.
     """
 
-    def __init__(self, ridge: float = 3.0, width: float = 1.0, emphasis: float = 1.0) -> None:
-        self.ridge, self.width, self.emphasis = ridge, width, emphasis
+    def __init__(self, ridge: float = 2.0) -> None:
+        self.ridge = ridge
 
     def fit(self, complexity: pd.DataFrame, errors: pd.DataFrame) -> Self:
         losses = errors.to_numpy(dtype=float)
@@ -38,13 +38,12 @@ class Similarity:
         return pd.DataFrame(errors - errors.sum(axis=1, keepdims=True) / max(1, errors.shape[1]))
 
     def _features(self, complexity: pd.DataFrame) -> NDArray:
-        """Each of the two blocks has a variance of 1 in all, before the emphasis."""
+        """Each of the two blocks has a variance of 1 in all."""
         ranks, leads = self.scales_[0](complexity), self.scales_[1](self._leads(complexity))
-        blocks = [(each - 0.5) * np.sqrt(12 / max(1, each.shape[1])) for each in (ranks, leads)]
-        return np.hstack([blocks[0], self.emphasis * blocks[1]])
+        return np.hstack([(each - 0.5) * np.sqrt(12 / max(1, each.shape[1])) for each in (ranks, leads)])
 
     def _kernel(self, features: NDArray) -> NDArray:
-        return np.exp(-squared_distances(features, self.known_) / (2 * self.width**2 * (1 + self.emphasis**2)))
+        return np.exp(-squared_distances(features, self.known_) / 4)
 
     def predict(self, complexity: pd.DataFrame) -> NDArray:
         return self.mean_ + self._kernel(self._features(complexity)) @ self.weights_
