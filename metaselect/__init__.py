@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from metaselect.registry.lookup import build_meta_learner as build_meta_learner
     from metaselect.registry.lookup import build_transformation as build_transformation
     from metaselect.registry.lookup import register as register
+    from metaselect.studies.comparison.study import compare as compare
     from metaselect.studies.meta_dataset import MetaDataset as MetaDataset
     from metaselect.studies.profile.study import profile as profile
     from metaselect.studies.recommendation.study import recommend as recommend
@@ -64,6 +65,7 @@ _EXPORTS = {
     "registry.bases": ["BagTransformer", "EncodedClassifier", "TableTransformer"],
     "registry.components": ["Classifier", "Estimate", "Measure", "MetaLearner", "Shape", "Transformation", "Undefined"],
     "registry.hooks": ["hookimpl"],
+    "studies.comparison.study": ["compare"],
     "studies.profile.study": ["profile"],
     "evaluation.rates": ["angle", "error_at"],
     "studies.recommendation.study": ["recommend"],

@@ -25,13 +25,21 @@ BAG_TRANSFORMATIONS = _built_in(
 # Profiles
 ROW_MEASURES = _built_in("kDN", "N1", "N2", "N3", "LSC", "L2", "F3", "F4")
 """Their terms are columns of every profile's rows and classes."""
-CLASS_COLUMNS = ("N3", "N1", "N2", "kDN", "L2")
+QUICK_LINEAR, QUICK_FOREST, QUICK_KERNEL = "ridge", "forest_smooth", "kernel_tight"
+QUICK_MODELS = ("boosted_shallow", "additive", QUICK_FOREST, QUICK_LINEAR)
+"""The verdict rests on these, and on the kernel where the rows are few enough. The slowest starts first."""
+CLASS_COLUMNS = {
+    "N3": "the share whose nearest row has another class",
+    "N1": "the share on the boundary between classes",
+    "kDN": "the share of each row's five nearest that have another class",
+}
 HEADLINE_MEASURES = ("F1", "L2", "N1", "N2", "N3", "T2", "C2")
 """Those that are shown where a terminal has no room for all."""
-NEIGHBOUR_ERROR, DISAGREEING_NEIGHBOURS, DISTANCE_RATIO, BOUNDARY, PLANE_ERROR = "N3", "kDN", "N2", "N1", "L2"
-VOTE_ERROR, LINEAR_ERROR, ADDITIVE_ERROR = "vote_error", "ridge_error", "naive_bayes_error"
+NEIGHBOUR_ERROR, DISAGREEING_NEIGHBOURS, BOUNDARY, PLANE_ERROR = "N3", "kDN", "N1", "L2"
 
 # Recommendations
 ERROR_FORECASTER, WEIGHT_FORECASTER = _built_in("kernel_ridge", "similarity")
+PAIRWISE_FAMILIES = ("feature", "linear")
+"""Their measures are means over pairs of classes, so some of the classes can stand for all."""
 
 RENAMED_IN_FORMAT_2 = {"bayes_error": "naive_bayes_error"}

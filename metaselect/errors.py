@@ -14,6 +14,10 @@ class WorkersLost(InputError):
     """The cluster of a run cannot go on, so no further item is worth trying."""
 
 
+class MissingColumns(InputError):
+    """A later table lacks columns that an earlier one had."""
+
+
 class CellError(InputError):
     """An InputError that quotes a cell of the user's data."""
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -28,10 +29,10 @@ SEED = 0  # The settings were chosen on seed 1, without the families that are se
 AUTOGLUON_TABLES = 40
 FLOOR = 1e-6
 """Probabilities are raised to this before the log loss is taken, so that one impossible row does not decide."""
-FIXED_BLEND = {"additive": 1}
-"""The best blend of as many members that a greedy search found on the tables that were not set aside."""
-SHARE_OF_WORK_WITHOUT_MEASURES = 0.5
-"""With this, the fixed prior spends on classifiers the time that it saves on the measures."""
+FIXED_BLEND = dict.fromkeys(["additive_flexible", "kernel_tight", "forest_smooth", "linear_smooth", "forest_extra"], 1)
+"""The best blend of as many members that swapping one at a time found on the tables that were not set aside."""
+SHARE_WITH_TIME_SAVED = 0.5
+"""With this share of the work, a fixed prior also spends on classifiers the time that it saves on the measures."""
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
 
@@ -40,7 +41,7 @@ def knowledge_without(name: str) -> metaselect.MetaDataset:
     return shipped().take(~problems["family"].isin(problems.loc[problems["source"] == name, "family"]))
 
 
-def with_fixed_prior(knowledge, X, y, groups):
+def with_fixed_prior(share, knowledge, X, y, groups):
     """The same procedure where every problem had the mean weights. The time for measuring is given back."""
     flat = replace(knowledge, weights=knowledge.weights * 0 + knowledge.weights.mean())
     unused = []
@@ -53,7 +54,7 @@ def with_fixed_prior(knowledge, X, y, groups):
 
     with (
         mock.patch.object(study, "make_plan", timed_plan),
-        mock.patch.object(plan, "SHARE_OF_WORK", SHARE_OF_WORK_WITHOUT_MEASURES),
+        mock.patch.object(plan, "SHARE_OF_WORK", share),
     ):
         return metaselect.MetaSelectClassifier(knowledge=flat).fit(X, y, groups), unused[0]
 
@@ -61,7 +62,8 @@ def with_fixed_prior(knowledge, X, y, groups):
 METHODS = {
     "default": lambda knowledge, *data: (metaselect.MetaSelectClassifier(knowledge=knowledge).fit(*data), 0),
     "budget 0": lambda knowledge, *data: (metaselect.MetaSelectClassifier(0, knowledge=knowledge).fit(*data), 0),
-    "fixed prior": with_fixed_prior,
+    "fixed prior": partial(with_fixed_prior, plan.SHARE_OF_WORK),
+    "fixed prior, more work": partial(with_fixed_prior, SHARE_WITH_TIME_SAVED),
     "fixed blend": lambda knowledge, *data: (metaselect.BlendClassifier(FIXED_BLEND).fit(*data), 0),
 }
 
@@ -152,9 +154,10 @@ def beside_skrub(found: pd.DataFrame) -> str:
 
 
 def report(small: pd.DataFrame, large: pd.DataFrame) -> None:
-    pairs = [("default", "release"), ("default", "fixed prior"), ("budget 0", "fixed blend"), ("default", "skrub")]
+    rivals = ["release", "autogluon", "skrub", "fixed prior", "fixed prior, more work"]
+    pairs = [*(("default", rival) for rival in rivals), ("budget 0", "fixed blend")]
     for title, part in {"All small tables": small, "Set aside": small[small["set_aside"]]}.items():
-        with_rivals = [pair for pair in [*pairs, ("default", "autogluon")] if set(pair) <= set(part["method"])]
+        with_rivals = [pair for pair in pairs if set(pair) <= set(part["method"])]
         if with_rivals:
             print(title, markdown([paired(part, *pair) for pair in with_rivals]), honesty(part), sep="\n\n")
     print("Large tables", beside_skrub(large), honesty(large), sep="\n\n")

@@ -1,4 +1,4 @@
-"""The commands that answer a question about one data set."""
+"""The commands that answer a question about one data set, or about two."""
 
 import functools
 import shlex
@@ -30,14 +30,23 @@ _SHARED = [
 _METRIC = click.option("--metric", type=click.Choice(["euclidean", "gower"]), default="euclidean", help="The distance.")
 
 
-def _study(function: "Callable[..., Result]") -> click.Command:
+def _read(sources: tuple[str, ...], options: dict[str, Any]) -> "list[Dataset]":
+    if len(sources) == 2:
+        from metaselect.studies.comparison.study import read_both
+
+        return read_both(*sources, **options)
+    from metaselect.data.load import load
+
+    return [load(*sources, **options)]
+
+
+def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:
     """Make a command that reads DATA, hands it to `function`, and shows, saves and logs what comes back."""
 
     @functools.wraps(function)
-    def command(data: str, report: Path | None, as_json: bool, track: bool, root: Path, **options: Any) -> None:
-        from metaselect.data.load import load
-
-        check_targets([data], [report, options.get("save")])
+    def command(data: Any, report: Path | None, as_json: bool, track: bool, root: Path, **options: Any) -> None:
+        sources = (data,) if tables == 1 else data
+        check_targets(list(sources), [report, options.get("save")])
         logs_model = options.pop("log_model", False)
         if logs_model and not (track and options["save"]):
             raise InputError("--log-model needs --save and --track.")
@@ -45,25 +54,30 @@ def _study(function: "Callable[..., Result]") -> click.Command:
             from metaselect.experiment.tracking import Tracker
 
             tracker = Tracker(root)
-        dataset = load(data, **{key: options.pop(key) for key in READING})
-        output.notes(dataset.all_notes())
+        datasets = _read(sources, {key: options.pop(key) for key in READING})
+        from metaselect.studies.result import reading_notes
+
+        notes = datasets[0].all_notes() if tables == 1 else reading_notes(datasets)
+        output.notes(notes)
         with output.progress() as progress:
-            result = function(dataset, progress, **options)
+            result = function(*datasets, progress, **options)
         if report:
             result.report(report)
             output.note(f"Wrote {report}")
-        output.present(result, as_json, told=dataset.all_notes())
+        output.present(result, as_json, told=notes)
         if track:
             from metaselect.experiment import record
 
-            folder = record.write_single(result, root, function.__name__, dataset, options)
+            folder = record.write_single(result, root, function.__name__, datasets, options)
             run_id = tracker.log_later(folder)
             output.note(f"Logged {folder} as MLflow run {run_id}")
             if logs_model:
                 output.note(f"Logged the model as {tracker.log_model(options['save'], run_id)}")
         sys.exit(1 if result.failures else 0)
 
-    decorated = with_options(click.argument("data"), *READING.values(), *_SHARED)(command)
+    decorated = with_options(
+        click.argument("data", nargs=tables, metavar=" ".join(["DATA"] * tables)), *READING.values(), *_SHARED
+    )(command)
     return click.command(epilog="DATA is a file, a bundled sample such as sample:pima, or openml:ID.")(decorated)
 
 
@@ -84,6 +98,16 @@ def profile(
     if save:
         write_table(result.rows, save)
     return result
+
+
+@functools.partial(_study, tables=2)
+@click.option("--measures", metavar="F1,N1", help="Only these measures or families, or 'all'.")
+@_METRIC
+def compare(first: "Dataset", second: "Dataset", progress: "Progress", **options: Any) -> "Result":
+    """Tell how two tables differ. The second may lack labels."""
+    from metaselect.studies.comparison.study import compare
+
+    return compare(first, second, progress=progress, **options)
 
 
 @_study
@@ -156,4 +180,4 @@ def _candidate(text: str) -> dict[str, Any]:
     return {"name": name, "params": {required[0]: value}, "label": f"{name} {value}"}
 
 
-COMMANDS = [profile, recommend, transform]
+COMMANDS = [profile, compare, recommend, transform]

@@ -185,10 +185,11 @@ class Dataset:
         classes = [*self.classes, None] if (self.labels < 0).any() else self.classes
         return pd.Series(classes, name=self.target).take(self.labels).reset_index(drop=True)
 
-    @property
-    def identifiers(self) -> pd.DataFrame:
-        """The columns that name each row or its group, as text."""
-        return pd.DataFrame(index=range(len(self))) if self.naming_columns is None else self.naming_columns.as_text()
+    def identifiers_of(self, rows: Ints) -> pd.DataFrame:
+        """The columns that name these rows or their groups, as text."""
+        if self.naming_columns is None:
+            return pd.DataFrame(index=range(len(rows)))
+        return self.naming_columns.take(rows).as_text()
 
     @property
     def class_names(self) -> list[str]:
@@ -326,7 +327,7 @@ def continuous_target(target: str, values: int, rows: int) -> InputError:
 
 
 def _compact(codes: Ints, names: Sequence[Any]) -> tuple[Ints, Sequence[Any]]:
-    occurs = np.bincount(codes, minlength=len(names)) > 0
+    occurs = np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0  # A row without a label has the code -1.
     if occurs.all():
         return codes, names
-    return (np.cumsum(occurs) - 1)[codes], [names[code] for code in np.flatnonzero(occurs).tolist()]
+    return np.append(np.cumsum(occurs) - 1, -1)[codes], [names[code] for code in np.flatnonzero(occurs).tolist()]

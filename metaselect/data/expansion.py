@@ -49,7 +49,12 @@ class Expansion:
             elif field.kind is Kind.CATEGORY and len(field.names) > MOST_CATEGORIES and labels is not None:
                 self._expanders[j] = _ManyValues(j)
         target = None if labels is None or self.is_idle else _Target(table, labels, units)
-        return _joined(table, {j: each.fit_transform(table, target) for j, each in self._expanders.items()})
+        pieces = {j: each.fit_transform(table, target) for j, each in self._expanders.items()}
+        widths = np.ones(len(table.columns), dtype=np.int64)
+        widths[list(pieces)] = [sum(len(piece.suffixes) for piece in each) for each in pieces.values()]
+        self.column_of = np.repeat(np.arange(len(widths)), widths)
+        """For each column that it gives, the table's column behind it."""
+        return _joined(table, pieces)
 
     def transform(self, table: Table) -> Table:
         return _joined(table, {j: each.transform(table) for j, each in self._expanders.items()})
@@ -57,11 +62,6 @@ class Expansion:
     @property
     def is_idle(self) -> bool:
         return not self._expanders
-
-
-def expanded(table: Table) -> Table:
-    """A table as plain numbers and categories, without looking at any label."""
-    return Expansion().fit_transform(table)
 
 
 def has_target_encoding(schema: Schema) -> bool:

@@ -15,7 +15,7 @@ from metaselect.data.columns.fields import Cells, Column, Contents, Field, Kind
 from metaselect.data.columns.numbers import without
 from metaselect.data.options import Options
 from metaselect.data.sheet import Sheet
-from metaselect.errors import InputError, listing
+from metaselect.errors import InputError, MissingColumns, listing
 
 NUMBERS = Field()
 
@@ -90,7 +90,7 @@ class Schema:
             layouts = [list(self.inputs or self._needed), self._needed]
             layout = next((names for names in layouts if len(names) == len(sheet.names)), None)
             if layout is None:
-                raise InputError(f"X has {len(sheet.names)} features, but {len(layouts[0])} were seen in fit.")
+                raise MissingColumns(f"X has {len(sheet.names)} features, but {len(layouts[0])} were seen in fit.")
             return {name: j for j, name in enumerate(layout)}
         if absent:  # A file's names are tidied and a frame's are not.
             tidied = {tidy(name): j for name, j in position_of.items()}
@@ -99,7 +99,7 @@ class Schema:
                     position_of.setdefault(name, tidied[tidy(name)])
         lacking = [name for name in absent if name not in position_of and vectors.vector_name(name) not in position_of]
         if lacking:
-            raise InputError(f"The table lacks columns that were seen in training: {listing(lacking)}.")
+            raise MissingColumns(f"The table lacks columns that were seen in training: {listing(lacking)}.")
         return position_of
 
     def _components(self, sheet: Sheet, position_of: Mapping[str, int]) -> dict[str, Floats]:

@@ -142,7 +142,7 @@ class BlendClassifier(TableClassifier):
         probabilities, names = self.predict_proba(data), [spell(label) for label in self.classes_]
         answers = pd.DataFrame(probabilities, columns=[f"probability_{name}" for name in names])
         answers.insert(0, "prediction", self.classes_[decide(probabilities, self.class_weights_)])
-        return pd.concat([data.identifiers, answers], axis=1)
+        return pd.concat([data.identifiers_of(np.arange(len(data))), answers], axis=1)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model with its schema, without pickle. `metaselect.load_model` opens it."""

@@ -1,6 +1,6 @@
 """What held-out probabilities say about the score on new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, Score
 
 NINETY_PERCENT = 1.645
 JACKKNIFE_PARTS = 12
+FEWEST_RANKED = 5
+"""A smaller class is hardly in any training fold, so its AUC says more of the folds than of the data."""
 
 
 class Expected(NamedTuple):
@@ -43,6 +45,30 @@ class Assessment:
     @cached_property
     def predicted(self) -> Ints:
         return decide(self.probabilities, self.class_weights)
+
+    def aiming_at(self, aim: Score) -> "Assessment":
+        return replace(self, aim=aim)
+
+    @cached_property
+    def auc_and_luck(self) -> tuple[float, float]:
+        """The mean AUC of each class against the rest, and its standard deviation if the labels said nothing.
+
+        It is the Mann-Whitney statistic, so the spread is known (Hanley and McNeil 1982). Each row counts alike.
+        """
+        from scipy.stats import rankdata
+
+        labels, _, units = self.truth
+        counts = np.bincount(labels)
+        classes, rows = np.flatnonzero(counts >= min(FEWEST_RANKED, np.sort(counts)[-2:].min())), len(labels)
+        classes = classes[counts[classes] > 0][: 1 if len(counts) == 2 else None]
+        inside, outside = counts[classes], np.maximum(rows - counts[classes], 1)
+        # Each row's term of the statistic, which is centred on 0.
+        ranks = rankdata(self.probabilities[:, classes], axis=0) - (rows + 1) / 2
+        terms = (ranks * ((labels[:, None] == classes) - inside / rows) / (inside * outside)).mean(axis=1)
+        variance = ((rows + 1) / (12 * inside * outside)).mean() / max(1, min(len(classes), len(counts) - 1))
+        by_unit = np.bincount(units, terms - terms.mean())
+        clustering = max(1.0, by_unit @ by_unit / (rows * terms.var() + 1e-300))
+        return float(0.5 + terms.sum()), float(np.sqrt(variance * clustering))
 
     def loss(self, score: Score, rows: Ints | slice = slice(None)) -> float:
         (labels, weights, _), predicted = self.truth.take(rows), self.predicted[rows]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metaselect.arrays import Floats
+from metaselect.arrays import Floats, Ints
 from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import stratified_rows
 from metaselect.errors import InputError
@@ -139,9 +139,15 @@ class Measuring(Work[Measurement]):
         views = [dataset] if transformation is None else Cases(dataset).views(transformation, seed)
         self.is_sampled = max_rows is not None and len(views[0]) > max_rows
         self.problems: list[Problem] = []
+        self.first_rows = np.arange(len(views[0]))
+        """The positions of the rows of the first problem."""
         for view in views:
-            for part in _samples(view, max_rows // SAMPLES, seed) if max_rows and self.is_sampled else [view]:
-                part = _with_copies_grouped(part) if duplicates_as_groups else part
+            parts = [view]
+            if max_rows and self.is_sampled:
+                samples = _samples(view, max_rows // SAMPLES, seed)
+                parts, self.first_rows = [view.take(rows) for rows in samples], samples[0]
+            for part in parts:
+                part = with_copies_grouped(part) if duplicates_as_groups else part
                 self.problems.append(Problem(part, metric=metric, seed=seed, full_counts=view.counts))
 
     def __call__(self, choice: Choice[Measure]) -> Measurement:
@@ -177,13 +183,13 @@ class Measuring(Work[Measurement]):
         return np.mean(levels, axis=0)
 
 
-def _samples(dataset: Dataset, size: int, seed: int) -> list[Dataset]:
+def _samples(dataset: Dataset, size: int, seed: int) -> list[Ints]:
     order = dataset.canonical_order()
     seeds: Any = np.random.default_rng(seed).integers(2**31, size=SAMPLES)
-    return [dataset.take(order[stratified_rows(dataset.labels[order], size, each)]) for each in seeds]
+    return [order[stratified_rows(dataset.labels[order], size, each)] for each in seeds]
 
 
-def _with_copies_grouped(dataset: Dataset) -> Dataset:
+def with_copies_grouped(dataset: Dataset) -> Dataset:
     units = folds.units(dataset)
     if units.max() + 1 == len(dataset):
         return dataset

@@ -1,6 +1,7 @@
 """Testing classifiers on one table with as few fits as honesty allows, and training them on all of it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -26,6 +27,8 @@ FOLDS = 5
 MOST_ROWS, MOST_CELLS = 100_000, 6_000_000
 TESTED_ROWS, TESTED_OF_RAREST = 2000, 50
 """Folds are tested until they hold this many rows, and this many of the rarer of two classes."""
+QUICK_ROWS, QUICK_CELLS = 10_000, 500_000
+SHUFFLED_ROWS, SHUFFLED_CELLS = 400, 10_000_000
 LARGEST_UNIT_LEFT_OUT = 100
 """Leaving a unit out in closed form takes time cubic in its size."""
 STEPS_PER_CELL = 2000
@@ -59,22 +62,30 @@ class Training:
 class Trial:
     """A data set in canonical order, and the rows of it on which every classifier is tested.
 
-    If the data set has times, the latest rows are tested by models of earlier ones. Otherwise folds are.
+    If the data set has times, the latest rows are tested by models of earlier ones. Otherwise folds are, as
+    few as give a steady score. With `every_row`, all are, and time is saved by fewer folds and fewer training rows.
     """
 
-    def __init__(self, dataset: Dataset, seed: int) -> None:
-        self.dataset, self.seed = dataset, seed
-        self._validation = validation = Validation(dataset, FOLDS, seed, forward=dataset.times is not None)
+    def __init__(self, dataset: Dataset, seed: int, every_row: bool = False) -> None:
+        self.dataset, self.seed, self.training_rows = dataset, seed, len(dataset)
+        count, most = FOLDS, None
+        if every_row:
+            most = min(QUICK_ROWS, max(1000, QUICK_CELLS // (encoded_width(dataset.table) + 2 * len(dataset.classes))))
+            count = 2 if len(dataset) > 1.5 * most else 3 if len(dataset) > TESTED_ROWS else FOLDS
+            self.training_rows = min(len(dataset), most)
+        self._validation = validation = Validation(dataset, count, seed, None, dataset.times is not None, most)
         self.folds = validation.fold_count
         """How many are tested."""
-        if dataset.times is None:
+        if dataset.times is None and not every_row:
             self.folds = min(self.folds, folds_to_test(dataset.counts))
         self.rows = np.flatnonzero((validation.fold >= 0) & (validation.fold < self.folds))
         weights = np.ones(len(self.rows)) if dataset.weights is None else dataset.weights[self.rows]
         units = np.unique(validation.cases.units[self.rows], return_inverse=True)[1]
         self.truth = Truth(dataset.labels[self.rows], weights / weights.mean(), units)
         self._may_leave_out = (
-            may_leave_out(dataset) and np.bincount(validation.cases.units).max() <= LARGEST_UNIT_LEFT_OUT
+            may_leave_out(dataset)
+            and self.training_rows == len(dataset)
+            and np.bincount(validation.cases.units).max() <= LARGEST_UNIT_LEFT_OUT
         )
 
     @cached_property
@@ -105,6 +116,21 @@ class Trial:
         if not np.isfinite(values).all():
             raise ValueError("Its predictions are not finite.")
         return Support(values, gives_probabilities(estimator))
+
+    def with_columns_shuffled(self, choice: Choice[Classifier], columns: list[int]) -> tuple[list[Support], Truth]:
+        """The support for rows of the first fold as they are, and then with each of these columns shuffled in turn."""
+        split, rng, estimator = self._validation.split(0), np.random.default_rng(self.seed), choice.build(self.seed)
+        count = np.clip(SHUFFLED_CELLS // (len(split.column_of) * (1 + len(columns))), 30, SHUFFLED_ROWS)
+        rows, donors = np.resize(rng.permutation(len(split.test)), count), rng.integers(len(split.test), size=count)
+        copies = np.tile(split.test.values[rows], (1 + len(columns), 1, 1))
+        for copy, column in zip(copies[1:], columns, strict=True):
+            copy[:, split.column_of == column] = split.test.values[donors][:, split.column_of == column]
+        with quiet():
+            support = self._validation.predict(estimator, 0, False, replace(split.test, values=np.concatenate(copies)))[
+                1
+            ]
+        truth = self.truth.take(np.flatnonzero(self._validation.fold[self.rows] == 0)[rows])
+        return [Support(part, gives_probabilities(estimator)) for part in np.split(support, len(copies))], truth
 
 
 def may_leave_out(dataset: Dataset) -> bool:

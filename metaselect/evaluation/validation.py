@@ -10,6 +10,7 @@ import sklearn
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import Expansion, encoded_width
+from metaselect.data.sampling import stratified_rows
 from metaselect.data.table import Table
 from metaselect.errors import InputError
 from metaselect.evaluation.cases import Cases
@@ -34,6 +35,8 @@ class Split(NamedTuple):
     units: Ints
     weights: Floats | None
     """Both are of the training rows."""
+    column_of: Ints
+    """For each column, the one that it was expanded from."""
 
 
 class Validation(Work[Predictions]):
@@ -52,7 +55,9 @@ class Validation(Work[Predictions]):
         seed: int,
         transformation: Choice[Transformation] | None = None,
         forward: bool = False,
+        most_training_cases: int | None = None,
     ) -> None:
+        self._most_training_cases = most_training_cases
         self.cases, self.seed, self.transformation = Cases(dataset), seed, transformation
         self._earlier: list[Bools] = []
         if forward and dataset.times is not None:
@@ -69,6 +74,8 @@ class Validation(Work[Predictions]):
         if fold in self._splits:
             return self._splits[fold]
         train = np.flatnonzero(self._earlier[fold] if self._earlier else self.fold != fold)
+        if self._most_training_cases is not None and len(train) > self._most_training_cases:
+            train = train[stratified_rows(self.cases.labels[train], self._most_training_cases, self.seed)]
         test = np.flatnonzero(self.fold == fold)
         fitted = self.cases.fit(self.transformation, train, self.seed)
         table, owner = fitted.apply(self.cases.inputs.take(train))
@@ -76,15 +83,23 @@ class Validation(Work[Predictions]):
         labels, expansion = self.cases.labels[train][owner], Expansion()
         units, weights = self.cases.units[train][owner], self.cases.dataset.weights
         plain, weights = expansion.fit_transform(table, labels, units), None if weights is None else weights[train]
-        split = Split(plain, labels, expansion.transform(Table.of(rows, like=table)), test_owner, units, weights)
+        tested = expansion.transform(Table.of(rows, like=table))
+        split = Split(plain, labels, tested, test_owner, units, weights, expansion.column_of)
         is_costly = not (fitted.keeps_members and expansion.is_idle)
         if is_costly or plain.values.size * self.fold_count <= KEPT_CELLS:
             self._splits[fold] = split
         return split
 
-    def predict(self, estimator: Any, fold: int, needs_classes: bool = True) -> tuple[Ints, Floats]:
-        """Fit a copy of the estimator without one fold. Gives that fold's classes, and the support for every class."""
-        train, labels, test, owner, units, weights = self.split(fold)
+    def predict(
+        self, estimator: Any, fold: int, needs_classes: bool = True, rows: Table | None = None
+    ) -> tuple[Ints, Floats]:
+        """Fit a copy of the estimator without one fold. Gives that fold's classes, and the support for every class.
+
+        Other `rows` with the columns of the fold's split may stand in for the fold's own.
+        """
+        train, labels, test, owner, units, weights, _ = self.split(fold)
+        if rows is not None:
+            test, owner = rows, np.arange(len(rows))
         count, classes = owner.max() + 1, len(self.cases.dataset.classes)
         if labels.min() == labels.max():
             return np.full(count, labels[0]), np.tile(np.eye(classes)[labels[0]], (count, 1))

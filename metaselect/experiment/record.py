@@ -3,7 +3,7 @@
 import platform
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ def versions(libraries: Mapping[str, str]) -> dict[str, str]:
 
 def write(result: Result, folder: Path, facts: Mapping[str, Any], spec: str | None = None) -> None:
     """`facts` holds the name, the study, the parameters, the versions and the data digests."""
+    result = result.without_raw_values()
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if spec is not None:
@@ -43,10 +44,16 @@ def write(result: Result, folder: Path, facts: Mapping[str, Any], spec: str | No
     report.write_html(result, folder / "report.html", pictures=folder / "plots")
 
 
-def write_single(result: Result, output: Path, study: str, dataset: Dataset, options: Mapping[str, Any]) -> Path:
-    """Store the result of a command on one data set."""
-    params = {"dataset": dataset.name, **{key: value for key, value in options.items() if value is not None}}
-    folder, digests = new_folder(output, dataset.name), {dataset.name: dataset.in_canonical_order().digest}
+def write_single(
+    result: Result, output: Path, study: str, datasets: Sequence[Dataset], options: Mapping[str, Any]
+) -> Path:
+    """Store the result of a command on one data set, or on two."""
+    name = ", ".join(dataset.name for dataset in datasets)
+    params = {"dataset": name, **{key: value for key, value in options.items() if value is not None}}
+    folder, digests = (
+        new_folder(output, name),
+        {each.name: each.labelled().in_canonical_order().digest for each in datasets},
+    )
     used = versions(Libraries().core)
     write(result, folder, {"name": study, "study": study, "params": params, "versions": used, "digests": digests})
     return folder

@@ -35,6 +35,7 @@ DEFAULTS = {
 }
 RESULT_TAG = "metaselect.result"
 MODEL_FOLDER = "model"
+MOST_COMPARED = 20
 
 
 class Tracker:
@@ -159,7 +160,8 @@ class Tracker:
         tags = {f"version.{name}": value for name, value in manifest.get("versions", {}).items()}
         tags |= {f"digest.{name}": value for name, value in list(manifest.get("digests", {}).items())[:50]}
         metrics = {"failures": len(manifest.get("failures", []))} | manifest.get("metrics", {})
-        self._log_batch(run_id, {"study": manifest["study"], **manifest.get("params", {})}, metrics, tags)
+        params = {"study": manifest["study"], **_winners(manifest.get("best")), **manifest.get("params", {})}
+        self._log_batch(run_id, params, metrics, tags)
         client.log_artifacts(run_id, str(folder))
         for entry in manifest.get("entries", []):
             links = {"mlflow.parentRunId": run_id, **_tags(folder)}
@@ -176,7 +178,7 @@ class Tracker:
         numbers = {key: value if isinstance(value, int | float) else float("nan") for key, value in metrics.items()}
         self._client.log_batch(
             run_id,
-            [entities.Metric(key, float(value), now, 0) for key, value in _legal(numbers.items())],
+            [entities.Metric(key, _legible(value), now, 0) for key, value in _legal(numbers.items())],
             [entities.Param(key, str(value)[:6000]) for key, value in _legal(params.items())],
             [entities.RunTag(key, value) for key, value in _legal(tags.items())],
         )
@@ -199,15 +201,40 @@ class Tracker:
         return f"runs:/{run_id}/{MODEL_FOLDER}"
 
     def link(self, address: str) -> str:
-        """The page that lists the latest experiment's runs. Without `workflowType` the UI shows none."""
+        """The page that compares the entries of the latest result, or that result's own if it has under two."""
 
         def latest_runs() -> list[Any]:
-            found = self._client.search_experiments(order_by=["creation_time DESC"])
-            return self._client.search_runs([each.experiment_id for each in found], max_results=1)
+            experiments = [
+                each.experiment_id for each in self._client.search_experiments(order_by=["creation_time DESC"])
+            ]
+            runs = self._client.search_runs(experiments, max_results=1)
+            if not runs or (parent := runs[0].data.tags.get("mlflow.parentRunId")) is None:
+                return runs
+            children = self._client.search_runs([runs[0].info.experiment_id], f"tags.`mlflow.parentRunId` = '{parent}'")
+            return children[::-1][:MOST_COMPARED] if len(children) > 1 else [self._client.get_run(parent)]
 
-        runs = self._attempt(latest_runs, "Check the store.")
-        experiment = runs[0].info.experiment_id if runs else "0"
-        return f"{store.public_part(address).rstrip('/')}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+        runs, home = self._attempt(latest_runs, "Check the store."), f"{store.public_part(address).rstrip('/')}/#"
+        if not runs:
+            return f"{home}/experiments"
+        experiment = runs[0].info.experiment_id
+        # Without `workflowType`, the UI hides the runs.
+        if len(runs) == 1:
+            return f"{home}/experiments/{experiment}/runs/{runs[0].info.run_id}?workflowType=machine_learning"
+        ids, experiments = (
+            quote(json.dumps(each, separators=(",", ":"))) for each in ([run.info.run_id for run in runs], [experiment])
+        )
+        return f"{home}/compare-runs?runs={ids}&experiments={experiments}&workflowType=machine_learning"
+
+
+def _winners(best: Any) -> dict[str, str]:
+    """The winner of a result, or of each of its data sets."""
+    by_key = {f"best/{name}": each for name, each in best.items()} if isinstance(best, Mapping) else {"best": best}
+    return {key: winner for key, winner in list(by_key.items())[:50] if winner}
+
+
+def _legible(value: float) -> float:
+    """MLflow's tables cut a long number off before its exponent, so a tiny one is rounded."""
+    return float(f"{value:.1e}" if abs(value) < 1e-6 else value)
 
 
 def _tags(folder: Path) -> dict[str, str]:

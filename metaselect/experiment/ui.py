@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -28,11 +29,16 @@ def serve(output: Path, port: int | None, announce: Callable[[str], None]) -> No
     command += ["--no-serve-artifacts", "--default-artifact-root", (output.resolve() / "artifacts").as_uri()]
     command += ["--uvicorn-opts", "--log-level warning"]
     settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": tracker.uri}
-    with subprocess.Popen(command, env=os.environ | settings, stdout=sys.stderr) as server:
+    # The server warns of many things that do not concern a local store, so its output is shown only if it fails.
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(command, env=os.environ | settings, stdout=log, stderr=log) as server,
+    ):
         try:
             while not _listening(port):
                 if server.poll() is not None:
-                    raise InputError("MLflow's server stopped while starting. Its message is above.")
+                    log.seek(0)
+                    raise InputError(f"MLflow's server stopped while starting. It said:\n{log.read()[-2000:]}")
                 time.sleep(0.2)
             announce(tracker.link(f"http://{HOST}:{port}"))
             server.wait()

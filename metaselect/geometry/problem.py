@@ -13,7 +13,7 @@ from metaselect.arrays import Bools, Floats, Ints
 from metaselect.data.columns.fields import MOST_CATEGORIES
 from metaselect.data.dataset import Dataset
 from metaselect.data.encoding import common_values, gap_coded, medians
-from metaselect.data.expansion import expanded
+from metaselect.data.expansion import Expansion
 from metaselect.data.sampling import stratified_rows
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError
@@ -67,7 +67,10 @@ class Problem:
         if metric not in ("euclidean", "gower"):
             raise InputError(f"The metric must be 'euclidean' or 'gower', not {metric!r}.")
         dataset = Dataset.of(X, y, groups)
-        table = expanded(dataset.table)
+        expansion = Expansion()
+        table = expansion.fit_transform(dataset.table)
+        self.expanded_from = read_only(expansion.column_of)
+        """For each column of `table`, the position of the given column behind it."""
         self.dataset = dataset = replace(
             dataset,
             table=replace(table, values=read_only(table.values)),

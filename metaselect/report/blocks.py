@@ -36,8 +36,9 @@ class Grid:
     formats: Mapping[str, str] = field(default_factory=dict)
     """Format specifications by column, such as '.1%'."""
     terminal_rows: int = 40
-    html_rows: int = 200
+    html_rows: int = 5000
     html_only: bool = False
+    is_sortable: bool = True
 
     def cells(self, most: int) -> list[list[str]]:
         formats = [self.formats.get(name) for name in self.frame.columns]
@@ -57,6 +58,8 @@ class Picture:
     draw: Callable[[Any], None]
     """Draws on a matplotlib figure."""
     size: tuple[float, float] = (9, 5)
+    phone_height: float | None = None
+    """In inches, like the size, if it differs there."""
     html_only: bool = True
 
 

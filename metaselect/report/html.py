@@ -1,47 +1,33 @@
-"""Pages as HTML that needs no other file, no script and no network."""
+"""Pages as HTML that needs no other file and no network."""
 
 import base64
-import io
+import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
 
-from metaselect.quiet import quiet
 from metaselect.report.blocks import Block, Picture
-
-STYLE = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "legend.frameon": False,
-}
+from metaselect.report.svg import as_svg, inline
 
 
 def render(blocks: Sequence[Block], standalone: bool, pictures: Path | None) -> str:
-    def embedded(picture: Picture) -> str:
-        png = _png(picture)
+    def drawings(picture: Picture) -> list[str]:
+        """One for a desk and one for a phone, since a chart that is merely shrunk cannot be read."""
+        wide = as_svg(picture)
         if pictures is not None:
             pictures.mkdir(exist_ok=True)
-            (pictures / (re.sub(r"[^\w-]+", "_", picture.name)[-60:] + ".png")).write_bytes(png)
-        return base64.b64encode(png).decode()
+            (pictures / (re.sub(r"[^\w-]+", "_", picture.name)[-60:] + ".svg")).write_text(wide, encoding="utf-8")
+        return [inline(wide), inline(as_svg(picture, for_phone=True))]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("metaselect.report", "."), autoescape=True, trim_blocks=True
     )
+    script = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
+    # The page allows this one script by its hash, so that nothing in a user's text could run.
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     kinds = [(type(block).__name__, block) for block in blocks]
-    return environment.get_template("page.html").render(blocks=kinds, standalone=standalone, embedded=embedded)
-
-
-def _png(picture: Picture) -> bytes:
-    with matplotlib.rc_context(STYLE), quiet():  # about glyphs that the font lacks
-        figure, buffer = Figure(picture.size, layout="constrained"), io.BytesIO()
-        picture.draw(figure)
-        figure.savefig(buffer, format="png", dpi=120, pil_kwargs={"compress_level": 3})
-    return buffer.getvalue()
+    return environment.get_template("page.html").render(
+        blocks=kinds, standalone=standalone, drawings=drawings, script=script, script_hash=script_hash
+    )

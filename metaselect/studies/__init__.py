@@ -10,6 +10,7 @@ STUDIES = {
     "classifier_selection": "selection",
     "transformation_selection": "transformation",
     "profile": "profile",
+    "compare": "comparison",
     "recommend": "recommendation",
 }
 """The package of each study, by the name that a spec gives it."""

@@ -4,12 +4,14 @@ import os
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from metaselect.errors import InputError
 from metaselect.studies.meta_dataset import MetaDataset
 
 SHIPPED = Path(__file__).parents[1] / "data" / "knowledge"
+PEERS = 50
 
 
 @cache
@@ -33,8 +35,16 @@ def whole_tables(knowledge: MetaDataset) -> pd.Index:
     return problems.index if "rows" not in problems else pd.Index(problems.groupby("source")["rows"].idxmax())
 
 
-def percentiles(values: pd.Series, knowledge: MetaDataset) -> pd.Series:
-    """Where each measure's value lies among the known tables, from 0 to 100; NaN for a measure that they lack."""
-    known = knowledge.complexity.loc[whole_tables(knowledge)].reindex(columns=values.index)
+def peers(knowledge: MetaDataset, rows: int, classes: int) -> pd.Index:
+    """The known problems that are nearest in their numbers of rows and classes, at most one of each source."""
+    problems = knowledge.problems
+    distance = np.log(problems["rows"] / rows).abs() + 2 * np.log(problems["classes"] / classes).abs()
+    nearest = problems.assign(distance=distance).sort_values("distance", kind="stable").drop_duplicates("source")
+    return nearest.index[:PEERS]
+
+
+def percentiles(values: pd.Series, knowledge: MetaDataset, rows: int, classes: int) -> pd.Series:
+    """Where each measure's value lies among the known tables of a like size, from 0 to 100, or NaN if they lack it."""
+    known = knowledge.complexity.loc[peers(knowledge, rows, classes)].reindex(columns=values.index)
     share = (known.lt(values).sum() + known.le(values).sum()) / (2 * known.count())
     return 100 * share.where(values.notna())

@@ -56,6 +56,10 @@ class Result:
         """The figures of the result as a whole."""
         return {}
 
+    def without_raw_values(self) -> "Result":
+        """The form that may be logged to MLflow, which gets no cell of the user's data."""
+        return self
+
     def to_dict(self) -> dict[str, Any]:
         """The summary in strict JSON's types: undefined is None and infinite is 'inf'."""
         failures = [failure._asdict() for failure in self.failures]

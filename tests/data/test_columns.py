@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_score
 import metaselect
 from helpers import blobs, load, office_table
 from metaselect.data.dataset import Dataset
-from metaselect.data.expansion import Expansion, expanded
+from metaselect.data.expansion import Expansion
 
 MOMENTS = [datetime(2024, 1, 31, 14, 5), datetime(2023, 12, 3, 0, 30), datetime(1999, 2, 28, 12, 0)]
 
@@ -89,7 +89,9 @@ def test_what_only_resembles_a_date_or_a_duration_is_a_category(cells):
 
 
 def test_a_date_gives_its_instant_and_the_calendar_parts_that_vary():
-    plain = expanded(metaselect.Table.of(pd.DataFrame({"on": pd.to_datetime(["1970-01-03", "1970-02-03", None])})))
+    plain = Expansion().fit_transform(
+        metaselect.Table.of(pd.DataFrame({"on": pd.to_datetime(["1970-01-03", "1970-02-03", None])}))
+    )
     assert plain.columns == ["on", "on month", "on weekday"]
     np.testing.assert_array_equal(plain.values, [[2, 1, 5], [33, 2, 1], [np.nan] * 3])
 
@@ -147,7 +149,9 @@ def test_the_target_encoding_is_a_shrunk_share_and_never_sees_its_own_row():
 def test_words_among_numbers_are_answers_and_codes_are_categories():
     incomes = [*map(str, range(100, 400, 3)), "refused"]
     assert read_column(incomes).tolist() == [*range(100, 400, 3), "refused"]
-    plain = expanded(load(pd.DataFrame({"a": incomes, "class": np.arange(101) % 2}).to_csv(index=False)).table)
+    plain = Expansion().fit_transform(
+        load(pd.DataFrame({"a": incomes, "class": np.arange(101) % 2}).to_csv(index=False)).table
+    )
     assert plain.to_frame().iloc[[0, -1]].astype(object).fillna("").to_numpy().tolist() == [[100, ""], ["", "refused"]]
     codes = [*map(str, [*range(60601, 60631)] * 4), "60614-2210"]
     assert read_column(codes).tolist() == codes

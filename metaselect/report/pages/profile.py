@@ -10,16 +10,21 @@ from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
 from metaselect.report.charts import profile as charts
 from metaselect.studies.profile.result import Profile
 
+HARDEST = 100
+HARDNESS = "hardness: 0 where the models are sure of a row's class, and 1 where they are sure of another."
+
 
 def blocks(profile: Profile) -> Iterator[Block]:
     yield from title("Complexity of", profile.dataset)
     if profile.shows_diagnosis:
         yield Heading("Verdict")
         yield from map(Text, profile.verdict)
-    yield from _measures(profile)
-    if profile.shows_diagnosis:
+        yield Heading("What to do next")
+        yield from (Text(f"{number}. {line}") for number, line in enumerate(profile.advice, start=1))
+        yield from _features(profile)
         yield from _classes(profile)
         yield from _rows(profile)
+    yield from _measures(profile)
 
 
 def title(words: str, dataset: Dataset) -> Iterator[Block]:
@@ -38,7 +43,8 @@ def _measures(profile: Profile) -> Iterator[Block]:
     yield Heading("Measures")
     bounded = table[table["higher_is_harder"] & table["is_normalised"]]
     if len(bounded) > 1:
-        yield Picture("measures", "Each measure on its scale of 0 to 1.", partial(charts.measures, bounded), (9, 3.4))
+        size = (7, 1 + 0.2 * len(bounded))
+        yield Picture("measures", "Each measure on its scale of 0 to 1.", partial(charts.measures, bounded), size)
     rows = []
     for family, members in table.groupby("family", sort=False):
         rows.append({"measure": "", "what it says": family.upper()})
@@ -53,10 +59,25 @@ def _measures(profile: Profile) -> Iterator[Block]:
         frame[[name for name in frame if name == "value" or frame[name].notna().any()]],
         {"pct": ".0f"},
         terminal_rows=200,
+        is_sortable=False,
     )
     yield Text(
         "Higher is harder, except where starred. shuffled: the value when labels are random. "
-        "pct: the percentile among known tables.",
+        "pct: the percentile among known tables of a like size."
+        + " sd: the spread between samples." * profile.is_sampled
+        + " The feature and linear measures are means over pairs of classes, so they understate the whole task."
+        * (len(profile.dataset.classes) > 2),
+        quiet=True,
+    )
+
+
+def _features(profile: Profile) -> Iterator[Block]:
+    yield Heading("Features, most telling first")
+    features = profile.features[["feature", "importance", "alone", "needed"]]
+    yield Grid(features, dict.fromkeys(features.columns[1:], ".0%"), terminal_rows=5)
+    yield Text(
+        "alone: how much of the error of guessing the column removes by itself, gaps included. needed: how much the "
+        "models lose when it is shuffled, which counts interactions. The importance combines both.",
         quiet=True,
     )
 
@@ -64,29 +85,35 @@ def _measures(profile: Profile) -> Iterator[Block]:
 def _classes(profile: Profile) -> Iterator[Block]:
     diagnosis = profile.diagnosis
     yield Heading("Classes, hardest first")
-    yield Grid(profile.classes[["class", "rows", *defaults.CLASS_COLUMNS, "hardness"]], terminal_rows=6)
+    yield Grid(profile.classes[["class", "rows", "hardness", "recall", *defaults.CLASS_COLUMNS]], {"recall": ".0%"}, 6)
+    terms = " ".join(f"{name}: {meaning}." for name, meaning in defaults.CLASS_COLUMNS.items())
+    yield Text(f"{HARDNESS} recall: the share of the class that the models find. {terms}", quiet=True)
     many = len(diagnosis.class_names) > 2
     if len(profile.pairs):
         yield Heading("Classes that get confused", html_only=not many)
         side = min(7.5, 2.6 + 0.3 * len(diagnosis.class_names))
-        caption = "The share of each class whose nearest row is of another class."
-        yield Picture("class_pairs", caption, partial(charts.class_pairs, diagnosis), (side + 1.4, side))
+        caption = "The percentage of each class whose nearest row is of another class."
+        yield Picture("class_pairs", caption, partial(charts.class_pairs, diagnosis), (side + 1.4, side), 3.7)
         pairs = profile.pairs.rename(columns={"confused_rows": "rows", "confusion": "share of both"})
-        yield Grid(pairs, {"rows": ",.0f", "share of both": ".1%"}, terminal_rows=5, html_rows=10, html_only=not many)
-    yield Heading("Features that separate best")
-    features = profile.features[["feature", "separation"]].rename(columns={"separation": "variance between classes"})
-    yield Grid(features, {"variance between classes": ".1%"}, terminal_rows=5, html_rows=15)
+        yield Grid(pairs, {"rows": ",.0f", "share of both": ".1%"}, terminal_rows=5, html_only=not many)
 
 
 def _rows(profile: Profile) -> Iterator[Block]:
+    suspects, names = profile.suspects, {"looks_like": "looks like"}
+    yield Heading(f"Likely wrong labels: {len(suspects):,}")
+    numbering = "row: its line in a file, where the header is line 1, or its position from 1 in a frame."
+    if len(suspects):
+        shown = suspects.drop(columns=["hardness", defaults.DISAGREEING_NEIGHBOURS]).rename(columns=names)
+        yield Grid(shown, {"row": "d", "probability": ".1%"}, terminal_rows=8)
+        yield Text(
+            f"{numbering} probability: that of its own label, by models that never saw it. "
+            "--report lists them all, and --save ranks every row.",
+            quiet=True,
+        )
     yield Heading("Map", html_only=True)
     caption = "Up to 5,000 rows on two principal components. Classes that mix here may part in other directions."
-    yield Picture("map", caption, partial(charts.row_map, profile.diagnosis), (9.6, 5))
-    suspects = profile.suspects.rename(columns={"looks_like": "looks like"})
-    yield Heading(f"Likely wrong labels: {len(suspects):,}")
-    if len(suspects):
-        yield Grid(suspects, {"row": "d"}, terminal_rows=8, html_rows=25)
-        yield Text("Where classes overlap, many of these are merely on the wrong side of the boundary.", quiet=True)
-    yield Heading("Hardest rows", html_only=True)
-    hardest = profile.rows.nlargest(15, "hardness").rename(columns={"looks_like": "looks like"})
-    yield Grid(hardest, {"row": "d", **dict.fromkeys(hardest.columns[4:], ".2g")}, html_only=True)
+    yield Picture("map", caption, partial(charts.row_map, profile.diagnosis), (9.6, 5), 7)
+    yield Heading(f"The {min(HARDEST, len(profile.rows))} hardest rows", html_only=True)
+    hardest = profile.rows.nlargest(HARDEST, "hardness").drop(columns=list(profile.diagnosis.terms))
+    yield Grid(hardest.rename(columns=names), {"row": "d"}, html_only=True)
+    yield Text(f"{numbering} {HARDNESS}", quiet=True, html_only=True)

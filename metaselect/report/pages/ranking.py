@@ -23,6 +23,8 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
     shown.insert(0, "transformation", names, allow_duplicates=True)
     yield Grid(shown, dict.fromkeys(errors, ranking.settings.score.loss_format))
     yield Text("= marks the best and its ties. Errors are cross-validated and counted per case.", quiet=True)
+    summaries = {each.label: each.component.summary for each in ranking.settings.measures}
+    yield Text(" ".join(f"{name}: {summaries[name]}." for name in ranking.measures if summaries.get(name)), quiet=True)
     if ranking.balanced_errors:
         yield Text("The classes are imbalanced, so the mean error over the classes is shown too.", quiet=True)
 
@@ -41,5 +43,8 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
         )
     if panels := len(charts.planes(ranking)):
         caption = "The candidates by rank. Orange: the best and its ties."
-        size = (10.5, max(3.2, 2.7 * -(-panels // 3)))
-        yield Picture(f"{ranking.dataset.name}-projections", caption, partial(charts.projections, ranking), size)
+        phone_height = 2.7 * panels + 0.1 * min(len(table), charts.MOST_IN_LEGEND)
+        size = (10, max(3.2, 2.7 * -(-panels // 3)))
+        yield Picture(
+            f"{ranking.dataset.name}-projections", caption, partial(charts.projections, ranking), size, phone_height
+        )

@@ -45,7 +45,10 @@ def _expectation(result: Recommendation) -> Iterator[Block]:
         f"Guessing the largest class: {result.baseline_error:.1%}."
     )
     if scores := result.scores:
-        yield Text(f"AUC: {scores[ROC_AUC]:.3f}. Log loss: {scores[LOG_LOSS]:.3f}.")
+        yield Text(
+            f"AUC: {scores[ROC_AUC]:.3f}, where 0.5 is chance and 1 is perfect. "
+            f"Log loss: {scores[LOG_LOSS]:.3f}, where 0 means sure and right."
+        )
         if is_imbalanced(result.dataset.counts) or result.aim != ACCURACY:
             recalls = result.recalls.dropna().sort_values(kind="stable")
             shown = ", ".join(f"{recall:.0%} of {name!r}" for name, recall in recalls[:MOST_RECALLS].items())
@@ -72,6 +75,7 @@ def _ranking(result: Recommendation) -> Iterator[Block]:
         )
     yield Text(sentence + f" It cannot be told apart from {listing(result.ties, 5)}." * bool(result.ties))
     table = ranking[["classifier", "status", *RANKING_HEADS]].dropna(axis=1, how="all").rename(columns=RANKING_HEADS)
+    table["what it is"] = table["classifier"].map(result.summaries)
     yield Grid(
         table.rename(columns={"error": _error_name(result)}), {_error_name(result): ".1%", "forecast weight": ".0%"}
     )
@@ -95,6 +99,7 @@ def _reasons(result: Recommendation) -> Iterator[Block]:
     )
     yield Heading("Most similar known data sets")
     yield Grid(result.similar.rename(columns={"best": "best there"}), {"distance": ".2f", "error": ".1%"})
+    yield Text("distance: the typical gap between the ranks of their measures and these, from 0 to 1.", quiet=True)
     if result.dataset.name in set(result.similar["source"]):
         yield Text(
             f"{result.dataset.name!r} itself is among them, so the forecast may have learnt from it.", quiet=True

@@ -3,13 +3,12 @@ from functools import partial
 
 import pandas as pd
 
+from metaselect.data.names import unique_names
 from metaselect.errors import counted
 from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
 from metaselect.report.charts import selection as charts
-from metaselect.studies.selection.holdout import GIVEN, HELD_OUT
+from metaselect.studies.selection.holdout import protocol_name
 from metaselect.studies.selection.result import Selection
-
-PROTOCOLS = {HELD_OUT: "each family held out", GIVEN: "the scenario's folds"}
 
 
 def blocks(result: Selection) -> Iterator[Block]:
@@ -30,21 +29,22 @@ def blocks(result: Selection) -> Iterator[Block]:
             quiet=True,
         )
     for protocol, scores in result.scores.groupby("protocol", sort=False):
-        yield Heading(
-            f"Selection accuracy, {PROTOCOLS.get(protocol, protocol.replace('_', '-') + ' cross-validation')}"
-        )
+        yield Heading(f"Selection accuracy, {protocol_name(str(protocol))}")
         yield _scores(scores)
     if len(result.scores):
         yield Text(
+            "A selector picks a classifier from a problem's measures. "
             f"Regret is the chosen classifier's {loss} less the lowest. The gap is the regret of the single best "
-            "classifier over all these problems, and the interval is that of the gap closed. 'Measures shuffled' is "
-            "the gap that a selector closes when each problem gets another problem's measures.",
+            "classifier over all these problems. 'Measures shuffled' is the gap that a selector closes when each "
+            "problem gets another problem's measures.",
             quiet=True,
         )
         if result.luck >= 0:
             yield Text(f"About {result.luck:.0%} of the gap is the luck of the folds, which no selector can close.")
         size = (9, 1.4 + 0.4 * result.scores["selector"].nunique())
-        yield Picture("scores", "With 95% bootstrap intervals.", partial(charts.scores, result.scores), size)
+        yield Picture(
+            "scores", "With 95% bootstrap intervals.", partial(charts.scores, result.scores), size, 1.7 * size[1]
+        )
     yield from _tests(result)
     yield from _explanations(result)
 
@@ -58,7 +58,7 @@ def _scores(scores: pd.DataFrame) -> Grid:
     names = {"accuracy": "winner named", "tied_accuracy": "any tied winner", "gap_closed": "gap closed"}
     table = scores.sort_values("regret")[["selector", "accuracy", "tied_accuracy", "regret", "gap_closed"]]
     bounds = scores[["gap_closed_low", "gap_closed_high"]].dropna()
-    table["95% interval"] = pd.Series(
+    table["95% interval of the gap closed"] = pd.Series(
         [f"{low:z.0%} to {high:z.0%}" for low, high in bounds.to_numpy()], bounds.index, dtype=object
     )
     table["measures shuffled"] = scores["shuffled_gap_closed"]
@@ -68,7 +68,8 @@ def _scores(scores: pd.DataFrame) -> Grid:
 
 def _tests(result: Selection) -> Iterator[Block]:
     for name, comparison in result.comparisons.items():
-        yield Heading(f"Rank tests: {name.replace('_', ', ', 1).replace('_', ' ')}", html_only=True)
+        among, _, protocol = name.partition("_")
+        yield Heading(f"Rank tests: {among}" + f", {protocol_name(protocol)}" * bool(protocol), html_only=True)
         friedman = f"Friedman's p = {comparison.friedman_p:.2g}. " if comparison.friedman_p >= 0 else ""
         caveat = (
             " Problems that share rows are not independent, so p is too small." if comparison.unit == "problems" else ""
@@ -77,7 +78,7 @@ def _tests(result: Selection) -> Iterator[Block]:
             f"{friedman}A bar joins methods that Wilcoxon's test with Holm's correction cannot tell apart "
             f"at 5%, over {comparison.units:,} {comparison.unit}.{caveat}"
         )
-        size = (9, 1.1 + 0.14 * len(comparison.mean_ranks) + 0.1 * len(comparison.cliques()))
+        size = (7, 0.8 + 0.24 * len(comparison.mean_ranks))
         yield Picture(f"critical_difference-{name}", caption, partial(charts.critical_difference, comparison), size)
 
 
@@ -86,9 +87,16 @@ def _explanations(result: Selection) -> Iterator[Block]:
         yield Heading("Measures that matter", html_only=True)
         caption = "How much worse each selector does on held-out problems when one measure is replaced by noise."
         size = (9, 1.5 + 0.22 * min(15, result.complexity.shape[1]))
-        yield Picture("importance", caption, partial(charts.importance, result.importance), size)
+        yield Picture("importance", caption, partial(charts.importance, result.importance), size, 1.9 * size[1])
     if len(result.plane) == 2 and len(result.problems) > 1:
         yield Heading("Domains of competence", html_only=True)
         draw = partial(charts.domains, result.complexity[result.plane], result.losses)
         size = (9, 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1])[0])
-        yield Picture("domains", "Where each classifier is best. The axes are spaced by rank.", draw, size)
+        phone_height = 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1], for_phone=True)[0]
+        yield Picture(
+            "domains", "Where each classifier is best. The axes are spaced by rank.", draw, size, phone_height
+        )
+    yield Heading("Every problem", html_only=True)
+    yield Text(f"Its measures, and then each classifier's {result.score.loss_name}.", quiet=True, html_only=True)
+    table = pd.concat([result.complexity, result.losses], axis=1)
+    yield Grid(table.set_axis(unique_names(table.columns), axis=1).reset_index(allow_duplicates=True), html_only=True)

@@ -1,6 +1,7 @@
 """Where a problem is hard: in which classes, pairs, features and rows."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -8,25 +9,33 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metaselect import defaults
-from metaselect.arrays import Floats, Ints
+from metaselect.arrays import Floats
+from metaselect.data.dataset import Dataset
+from metaselect.data.names import unique_names
 from metaselect.evaluation.folds import shuffled_labels
-from metaselect.evaluation.measuring import measure, row_terms, under_labels
-from metaselect.geometry.problem import Problem
+from metaselect.evaluation.measuring import Measuring, measure, row_terms, under_labels
 from metaselect.geometry.spectrum import principal_axes
 from metaselect.geometry.threads import no_library_threads
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
 from metaselect.registry.lookup import builtin, installed
+from metaselect.studies.leaks import Leak, SingleColumns
+from metaselect.studies.profile.suspects import Doubts, doubts
+from metaselect.studies.quick_models import QuickModels
 
 SHUFFLES = 40
-LIKELY_WRONG = 0.7
+MOST_SHUFFLED_COLUMNS = 64
 
 
 class Diagnosis:
-    def __init__(self, problem: Problem, measures: Sequence[Choice[Measure]] = ()) -> None:
+    def __init__(self, dataset: Dataset, measuring: Measuring, measures: Sequence[Choice[Measure]] = ()) -> None:
         """Those of `measures` that have terms for each row add columns to `rows` and `classes`."""
-        self.problem, self._measures = problem, measures
-        self.class_names = np.array(problem.dataset.class_names, dtype=object)
+        self.dataset, self.problem, self._measures = dataset, measuring.problems[0], measures
+        self.positions = measuring.first_rows[self.problem.order]
+        """Where each of the problem's rows is in the data set."""
+        self.class_names = np.array(dataset.class_names, dtype=object)
+        self.names_rows = True
+        """Whether tables of rows have their identifiers, which must not reach MLflow."""
         self._values: dict[str, float] = {}
 
     def value(self, name: str) -> float:
@@ -46,65 +55,80 @@ class Diagnosis:
         return np.nan if measure.component.shuffled is None else float(pd.Series(self.shuffled(measure)).mean())
 
     @cached_property
-    def _votes(self) -> tuple[Floats, Ints, Floats]:
-        """Among each row's ten neighbours: the support for its class, the strongest other class, and its support.
-
-        A neighbour that disagrees with its own neighbours may itself be mislabelled, so it counts for less.
-        """
-        y, nearest = self.problem.y, self.problem.neighbours.nearest
-        labels = y[nearest]
-        # A small class cannot fill ten places, so only as many neighbours count as it could supply.
-        reach = np.maximum(self.problem.counts[y] - 1, 3)[:, None]
-        places = np.arange(nearest.shape[1])
-        weights = ((nearest >= 0) & (places < reach)) / np.sqrt(1 + places)
-        agrees = labels == y[:, None]
-        trust = (weights * agrees).sum(axis=1) / weights.sum(axis=1)
-        weights = weights * (0.1 + trust[nearest])
-        weights /= weights.sum(axis=1, keepdims=True)
-        support = np.column_stack([(weights * (labels == labels[:, [k]])).sum(axis=1) for k in places]) * ~agrees
-        rival = np.where(support.any(axis=1), labels[np.arange(len(y)), support.argmax(axis=1)], y)
-        return (weights * agrees).sum(axis=1), rival, support.max(axis=1)
+    def models(self) -> QuickModels:
+        return QuickModels(self.dataset, self.problem.seed)
 
     @cached_property
-    def _terms(self) -> dict[str, Floats]:
+    def _single_columns(self) -> SingleColumns:
+        return SingleColumns(self.models.dataset, self.problem.seed)
+
+    @property
+    def leaks(self) -> list[Leak]:
+        return self._single_columns.leaks
+
+    @cached_property
+    def terms(self) -> dict[str, Floats]:
+        """In the problem's order."""
         choices = {each.label: each for each in installed().choose_all(Measure, defaults.ROW_MEASURES)}
         for each in self._measures:
-            if each.component.per_row is not None and each.label not in ("row", "rows", "class", "hardness"):
+            if each.component.per_row is not None and each.label not in (
+                "row",
+                "rows",
+                "class",
+                "hardness",
+                "looks_like",
+            ):
                 choices.setdefault(each.label, each)
         with no_library_threads():
             return {label: row_terms(self.problem, each) for label, each in choices.items()}
 
     @cached_property
-    def in_problem_order(self) -> pd.DataFrame:
-        problem, (own, rival, rival_support) = self.problem, self._votes
-        # N2's term orders the rows on which all neighbours agree.
-        hardness = 0.9 * (1 - own + rival_support) / 2 + 0.1 * self._terms[defaults.DISTANCE_RATIO]
-        facts = {
-            "row": problem.dataset.lines[problem.order],
-            "class": self.class_names[problem.y],
-            "hardness": hardness,
-        }
-        return pd.DataFrame(
-            {**facts, "looks_like": self.class_names[np.where(rival_support > own, rival, problem.y)], **self._terms}
-        )
+    def doubts(self) -> Doubts:
+        return doubts(self.models.probabilities, self.dataset.labels)
+
+    @cached_property
+    def _row_facts(self) -> pd.DataFrame:
+        """In the data set's order. Where the measures were taken on a sample, the other rows have no terms."""
+        dataset, found = self.dataset, self.doubts
+        facts = {"row": dataset.lines, "class": self.class_names[dataset.labels], "hardness": found.hardness}
+        table = pd.DataFrame(facts | {"looks_like": self.class_names[found.looks_like]})
+        return table.join(pd.DataFrame(self.terms, self.positions))
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return self.in_problem_order.sort_values("row", kind="stable", ignore_index=True)
+        return self._named(self._row_facts.sort_values("row", kind="stable"))
 
     @cached_property
     def suspects(self) -> pd.DataFrame:
-        """A class too small to have neighbours of its own gives no evidence against its rows."""
-        table = self.in_problem_order
-        likely = (table["hardness"] >= LIKELY_WRONG) & (self.problem.counts[self.problem.y] > 3)
-        ranked = table[likely].sort_values(["hardness", "row"], ascending=[False, True], ignore_index=True)
-        return ranked[["row", "class", "looks_like", "hardness", defaults.DISAGREEING_NEIGHBOURS]]
+        table = self._row_facts.assign(probability=self.doubts.own_probability)[self.doubts.is_suspect]
+        columns = ["row", "class", "looks_like", "hardness", "probability", defaults.DISAGREEING_NEIGHBOURS]
+        ranked = table.sort_values(["hardness", "row"], ascending=[False, True])[columns]
+        return self._named(ranked if len(ranked) and self.models.has_signal else ranked[:0])
+
+    def without_identifiers(self) -> "Diagnosis":
+        """A copy that shares all that has been computed, but whose rows have only their numbers."""
+        other = copy(self)
+        other.names_rows = False
+        for name in ("rows", "suspects"):
+            vars(other).pop(name, None)
+        return other
+
+    def _named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With each row's identifiers and group after its number."""
+        dataset, positions = self.dataset, table.index.to_numpy()
+        names = dataset.identifiers_of(positions)
+        if dataset.groups is not None and dataset.group_column not in names:
+            names["group"] = np.array(dataset.group_names, dtype=object)[dataset.groups[positions]]
+        names.columns = unique_names([*table.columns, *names.columns])[table.shape[1] :]
+        table = table.reset_index(drop=True)
+        return pd.concat([table[["row"]], names, table.drop(columns="row")], axis=1) if self.names_rows else table
 
     @cached_property
     def classes(self) -> pd.DataFrame:
-        means = self.in_problem_order[["hardness", *self._terms]].groupby(self.problem.y).mean()
-        table = pd.concat([pd.DataFrame({"class": self.class_names, "rows": self.problem.full_counts}), means], axis=1)
-        return table.sort_values(defaults.NEIGHBOUR_ERROR, ascending=False, kind="stable", ignore_index=True)
+        means = self._row_facts[["hardness", *self.terms]].groupby(self.dataset.labels).mean()
+        table = pd.concat([pd.DataFrame({"class": self.class_names, "rows": self.dataset.counts}), means], axis=1)
+        table["recall"] = self.models.held_out.recalls
+        return table.sort_values("hardness", ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
     def confusion(self) -> Floats:
@@ -126,24 +150,25 @@ class Diagnosis:
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        """`separation` is the share of a feature's variance that lies between the classes."""
-        problem, names = self.problem, self.problem.dataset.table.columns
-        between, within = (np.bincount(problem.column_of, part, len(names)) for part in problem.scatter)
-        separation = np.divide(between, between + within, out=np.zeros(len(names)), where=between > 0)
-        table = pd.DataFrame({"feature": names, "separation": separation, "copies_label": self._copies(separation)})
-        return table.sort_values("separation", ascending=False, kind="stable", ignore_index=True)
+        """`alone` is a column's skill by itself, and `needed` is what the best model loses without it."""
+        names, single = self.dataset.table.columns, self._single_columns
+        tried = np.argsort(-single.skills, kind="stable")[:MOST_SHUFFLED_COLUMNS]
+        needed = np.full(len(names), np.nan)
+        needed[tried] = self.models.needed(tried.tolist())
+        # The square of a skill is close to the share of the log loss that it saves, so the two can be compared.
+        columns = {"importance": np.fmax(single.skills**2, needed), "alone": single.skills, "needed": needed}
+        table = pd.DataFrame({"feature": names, **columns, "separation": self._separation})
+        table["copies_label"] = table.index.isin(single.copies)
+        return table.sort_values(["importance", "separation"], ascending=False, kind="stable", ignore_index=True)
 
-    def _copies(self, separation: Floats) -> list[bool]:
-        """A copy has about one value per class, and that value names the class in 99% of the rows."""
-        dataset, copies = self.problem.dataset, [False] * len(separation)
-        for j in np.flatnonzero(separation > 0.5):
-            values, codes = np.unique(dataset.table.values[:, j], return_inverse=True)
-            if len(values) <= 2 * len(dataset.classes) and len(values) <= len(dataset) / 4:
-                joint = np.zeros((len(values), len(dataset.classes)))
-                np.add.at(joint, (codes, dataset.labels), 1)
-                right = np.bincount(joint.argmax(axis=1), joint.max(axis=1), len(dataset.classes))
-                copies[j] = (right / dataset.counts).mean() >= 0.99
-        return copies
+    @property
+    def _separation(self) -> Floats:
+        """The share of each column's variance that lies between the classes."""
+        problem, count = self.problem, len(self.dataset.table.columns)
+        between, within = (
+            np.bincount(problem.expanded_from[problem.column_of], part, count) for part in problem.scatter
+        )
+        return np.divide(between, between + within, out=np.zeros(count), where=between > 0)
 
     @cached_property
     def map(self) -> Floats:

@@ -1,6 +1,7 @@
 """The results of the profile study."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +11,13 @@ import pandas as pd
 from metaselect.data.dataset import Dataset
 from metaselect.errors import suggestion
 from metaselect.evaluation.evaluator import Evaluator
-from metaselect.evaluation.measuring import SAMPLES, Measurement, Measuring, Value
+from metaselect.evaluation.measuring import SAMPLES, Measurement, Measuring, Value, with_copies_grouped
+from metaselect.geometry.threads import no_library_threads
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
 from metaselect.studies.knowledge import percentiles, shipped
 from metaselect.studies.profile.diagnosis import Diagnosis
-from metaselect.studies.profile.verdict import verdict
+from metaselect.studies.profile.verdict import Verdict
 from metaselect.studies.result import Entry, Result
 
 MOST_ENTRIES = 200
@@ -49,7 +51,8 @@ class Profile(Result):
             self.vectors |= {choice.label + key: vector for key, vector in measurement.vectors.items()}
         self.shows_diagnosis = shows_diagnosis
         """False if the caller named measures: then printing it computes nothing more."""
-        self.diagnosis = Diagnosis(measuring.problems[0], choices)
+        self.diagnosis = Diagnosis(dataset, measuring, choices)
+        self.judgement = Verdict(self.diagnosis)
 
     def __getitem__(self, name: str) -> float:
         for label in sorted(self._values, key=lambda label: label != name):
@@ -89,20 +92,52 @@ class Profile(Result):
         components = [choice.component for choice in choices]
         rows = [(value.number, value.remark, value.spread) for value in self._values.values()]
         table = pd.DataFrame(rows, pd.Index(self._values, name="measure"), ["value", "remark", "spread"])
-        same_metric = self.diagnosis.problem.metric == shipped().recipe["metric"]
         return table.assign(
             family=[component.family for component in components],
             higher_is_harder=[component.higher_is_harder for component in components],
             is_normalised=[component.is_normalised for component in components],
             summary=[component.summary for component in components],
             shuffled=[self.diagnosis.shuffled_level(choice) for choice in choices],
-            percentile=percentiles(table["value"], shipped()) if same_metric else np.nan,
+            percentile=self._percentiles(table["value"]),
         )
 
-    @cached_property
+    def _percentiles(self, values: pd.Series) -> pd.Series | float:
+        """Copies and the number of rows move the measures, so the table is first measured as the known ones were."""
+        knowledge, problem, dataset = shipped(), self.diagnosis.problem, self.dataset
+        recipe = knowledge.recipe
+        if problem.metric != recipe["metric"]:
+            return np.nan
+        if len(dataset) > recipe["max_rows"] or with_copies_grouped(dataset) is not dataset:
+            known = {name: each for name, each in self._choice_of.items() if name in knowledge.complexity}
+            with no_library_threads():
+                alike = Measuring(dataset, problem.metric, problem.seed, recipe["max_rows"], duplicates_as_groups=True)
+                values = pd.Series({name: alike(each).number for name, each in known.items()}, values.index, float)
+        return percentiles(values, knowledge, len(dataset), len(dataset.classes))
+
+    @property
     def verdict(self) -> list[str]:
         """A few sentences on how hard the problem is and why."""
-        return verdict(self.diagnosis)
+        return self.judgement.sentences
+
+    @property
+    def advice(self) -> list[str]:
+        """What to do next."""
+        return self.judgement.advice
+
+    @property
+    def expected_error(self) -> float:
+        """The error of the quick models on rows that they had not seen."""
+        return self.judgement.error
+
+    @property
+    def auc(self) -> float:
+        """Their AUC, as a mean over the classes."""
+        return self.judgement.auc
+
+    @property
+    def leaks(self) -> list[str]:
+        """The columns that probably give the class away."""
+        return [leak.column for leak in self.diagnosis.leaks]
 
     @property
     def classes(self) -> pd.DataFrame:
@@ -116,7 +151,7 @@ class Profile(Result):
 
     @property
     def features(self) -> pd.DataFrame:
-        """How well each feature separates the classes, best first."""
+        """How much each feature tells of the class, alone or with others, best first."""
         return self.diagnosis.features
 
     @property
@@ -148,12 +183,19 @@ class Profile(Result):
             "remarks": {label: value.remark for label, value in self._values.items() if value.remark},
         }
         if self.shows_diagnosis:
-            facts |= {"verdict": self.verdict, "per_class": self.classes, "confused_pairs": self.pairs.head(100)}
+            facts |= {name: getattr(self, name) for name in ("verdict", "advice", "expected_error", "auc", "leaks")}
+            facts |= {"per_class": self.classes, "confused_pairs": self.pairs.head(100)}
             facts |= {"best_features": self.features.head(100), "suspects": self.suspects}
         return facts
 
     def metrics(self) -> dict[str, float]:
-        return dict(self.items())
+        found = {"expected_error": self.expected_error, "auc": self.auc} if self.shows_diagnosis else {}
+        return found | dict(self.items())
+
+    def without_raw_values(self) -> "Profile":
+        stored = copy(self)
+        stored.diagnosis = self.diagnosis.without_identifiers()
+        return stored
 
 
 _BY_MEASURE = {"shuffled": "shuffled", "percentiles": "percentile", "spread": "spread"}
@@ -171,7 +213,11 @@ class Profiles(Result):
         findings: Mapping[str, pd.DataFrame],
         evaluator: Evaluator,
         notes: Sequence[str],
+        measures: Sequence[Choice[Measure]],
     ) -> None:
+        self.summaries = pd.Series(
+            {each.label: each.component.summary for each in measures}, name="what it says"
+        ).rename_axis("measure")
         self.problems, self._by_seed = problems, pd.concat(by_seed, names=["seed"]).swaplevel()
         self.complexity = self._by_seed.groupby("problem", sort=False).mean()
         self.findings = findings

@@ -20,7 +20,7 @@ from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
 from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.profile.result import Profile, Profiles
-from metaselect.studies.profile.verdict import verdict
+from metaselect.studies.profile.verdict import Verdict
 from metaselect.studies.result import plain, reading_notes
 
 MOST_STORED_ROWS = 100
@@ -85,7 +85,7 @@ def run(datasets: Sequence[Dataset], settings: Settings, executor: Executor) -> 
     evaluator = Evaluator(executor, failures)
     by_seed = {seed: evaluator.complexity(problems, settings, seed) for seed in settings.seeds}
     findings = _diagnose(problems, settings, evaluator) if settings.diagnose else {}
-    return Profiles(problem_table(problems), by_seed, findings, evaluator, reading_notes(datasets))
+    return Profiles(problem_table(problems), by_seed, findings, evaluator, reading_notes(datasets), settings.measures)
 
 
 @dataclass(frozen=True)
@@ -101,13 +101,21 @@ class Diagnosing(Work[Findings]):
     kind = "diagnosis"
 
     def __init__(self, dataset: Dataset, **options: Any) -> None:
-        self._problem = Measuring(dataset, **options).problems[0]
+        self._dataset, self._measuring = dataset, Measuring(dataset, **options)
 
     def __call__(self, choice: Sequence[Choice[Measure]]) -> Findings:
-        diagnosis = Diagnosis(self._problem, choice)
+        diagnosis = Diagnosis(self._dataset, self._measuring, choice).without_identifiers()
+        verdict, leaks = Verdict(diagnosis), [leak.column for leak in diagnosis.leaks]
         levels = {each.label: diagnosis.shuffled_level(each) for each in choice if each.component.shuffled}
         tables = {
-            "verdicts": [{"verdict": " ".join(verdict(diagnosis))}],
+            "verdicts": [
+                {
+                    "verdict": " ".join(verdict.sentences),
+                    "expected_error": verdict.error,
+                    "auc": verdict.auc,
+                    "leaks": ", ".join(leaks),
+                }
+            ],
             "shuffled": [levels],
             "classes": diagnosis.classes,
             "pairs": diagnosis.pairs.head(MOST_STORED_ROWS),

@@ -41,8 +41,8 @@ class Evidence:
     singles: Mapping[str, Single]
     rows: int
     """How many took part."""
-    left_of_loss: float
-    """The share of the loss that would be left on all rows, if it went on falling as it did."""
+    left_of_loss: tuple[float, float]
+    """The share of the loss that will be left after training on all rows: as expected, and at the least."""
     later: Assessment | None = None
     """Of the blend on the latest rows by `date_column`, where validation did not run forward anyway."""
     date_column: str | None = None
@@ -68,8 +68,10 @@ class Evidence:
             forward.prepare()
             supports = in_threads(forward.test, list(members.values()), forward.dataset)
             later = assessed(last.blend(dict(zip(members, supports, strict=True))), forward)
-        left = (last.rows / len(whole)) ** _learning_power(rounds)
-        return cls(held_out, singles, last.rows, left, later, forward.dataset.time_column if forward else None)
+        likely, fastest = ((last.rows / len(whole)) ** power for power in _learning_powers(rounds))
+        return cls(
+            held_out, singles, last.rows, (likely, fastest), later, forward.dataset.time_column if forward else None
+        )
 
     @property
     def has_drift(self) -> bool:
@@ -89,9 +91,8 @@ class Evidence:
         return self.later if self.later is not None and self.has_drift else self.held_out
 
     def expected(self, score: Score) -> Expected:
-        """Learning slows down, so only half of the further gain is counted on, but the interval allows for all."""
-        loss, low, high = self.leading.expected(score)
-        return Expected(loss * self.left_of_loss**0.5, low * self.left_of_loss, high)
+        (loss, low, high), (likely, least) = self.leading.expected(score), self.left_of_loss
+        return Expected(loss * likely, low * least, high)
 
 
 def date_column(dataset: Dataset) -> str | None:
@@ -113,9 +114,11 @@ def _forward_trial(trial: Trial) -> Trial | None:
         return None
 
 
-def _learning_power(rounds: Sequence[Round]) -> float:
+def _learning_powers(rounds: Sequence[Round]) -> tuple[float, float]:
+    """Learning slows down, so half of the last pace is expected, but the interval allows for all of it."""
     if len(rounds) < 2:
-        return USUAL_LEARNING
+        return USUAL_LEARNING, FASTEST_LEARNING
     before, after = (each.log_loss for each in rounds[-2:])
-    power = np.log(before / after) / np.log(rounds[-1].rows / rounds[-2].rows)
-    return float(np.clip(np.nan_to_num(power), 0, FASTEST_LEARNING))
+    observed = np.log(before / after) / np.log(rounds[-1].rows / rounds[-2].rows)
+    power = float(np.clip(np.nan_to_num(observed), 0, FASTEST_LEARNING))
+    return power / 2, power

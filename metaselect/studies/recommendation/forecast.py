@@ -15,7 +15,6 @@ from metaselect.evaluation.rates import angle, error_at
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import MetaLearner, Shape
 from metaselect.registry.lookup import installed
-from metaselect.studies.knowledge import percentiles
 from metaselect.studies.meta_dataset import MetaDataset
 from metaselect.studies.recommendation.neighbours import KnownProblems
 from metaselect.studies.selection.holdout import predict
@@ -145,9 +144,7 @@ class Forecaster:
         weights = self._weights_of(pd.DataFrame(variants, columns=values.index))
         weights = weights[[name for name in members if name in weights] or weights.columns]
         effects = (weights.iloc[0] - weights.iloc[1:]).set_axis(values.index)
-        table = values.to_frame("value").assign(
-            percentile=percentiles(values, self.knowledge), favours=effects.idxmax(axis=1), effect=effects.max(axis=1)
-        )
+        table = values.to_frame("value").assign(favours=effects.idxmax(axis=1), effect=effects.max(axis=1))
         return table.sort_values("effect", ascending=False, kind="stable")[:REASONS].reset_index(names="measure")
 
 

@@ -1,10 +1,12 @@
 """From a table's measures to the classifiers that are worth fitting on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from metaselect import defaults
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import encoded_width
 from metaselect.errors import InputError
@@ -20,19 +22,22 @@ from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape
 from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import open_knowledge
+from metaselect.studies.leaks import Leak, SingleColumns
 from metaselect.studies.meta_dataset import MetaDataset
 from metaselect.studies.recommendation.forecast import Forecaster, default_forecaster
 from metaselect.studies.recommendation.settings import MEMBERS, Settings
 
 MOST_MEASURED_ROWS, FEWEST_MEASURED_ROWS, MOST_MEASURED_CELLS, MEASURED_ROWS_PER_SECOND = 5000, 500, 2_000_000, 1000
+MOST_PAIRED_CLASSES, SAMPLED_CLASSES = 30, 20
 WEIGHT_OF_NEWCOMER = 0.15
 """The forecast weight of a classifier that the user entered."""
 COST_OF_NEWCOMER = 2
 """In units of the slowest known classifier."""
 FITS_LEAVING_OUT, FINAL_FITS = 1.6, 1.3
 """In units of the fit and the predictions of one fold."""
-SHARE_OF_WORK, WHEN_UNFAMILIAR = 0.3, 2
-"""Without a budget, this share of the forecast time for all classifiers is spent, or twice that on a strange table."""
+SHARE_OF_WORK, SHARE_WHEN_LARGE, LARGE_ROWS = 0.3, 0.2, 2500
+"""Without a budget, such a share of the forecast time for all classifiers is spent."""
+WHEN_UNFAMILIAR = 2
 FEWEST_TESTED = 3
 
 
@@ -51,6 +56,7 @@ class Plan:
     """Those that the user named."""
     refused: dict[str, str]
     failures: list[Failure]
+    leaks: list[Leak]
 
     @cached_property
     def weights(self) -> pd.Series:
@@ -84,9 +90,12 @@ class Plan:
     def worth_testing(self, costs: pd.Series) -> list[str]:
         """The user's classifiers, and then those with the most forecast weight for their cost."""
         known = costs.drop(self.entered)
-        allowance = SHARE_OF_WORK * known.sum() * (WHEN_UNFAMILIAR if self.is_unfamiliar else 1)
+        share = SHARE_WHEN_LARGE if self.shape.rows > LARGE_ROWS else SHARE_OF_WORK
+        allowance = share * known.sum() * (WHEN_UNFAMILIAR if self.is_unfamiliar else 1)
+        worth = self.weights[known.index] / known**0.5
+        worth[self.weights.index.intersection(known.index, sort=False)[:1]] = np.inf  # the heaviest, whatever it costs
         picked: list[str] = []
-        for name in (self.weights[known.index] / known**0.5).sort_values(ascending=False, kind="stable").index:
+        for name in worth.sort_values(ascending=False, kind="stable").index:
             if known[name] <= allowance or len(picked) < FEWEST_TESTED:
                 picked.append(name)
                 allowance -= known[name]
@@ -112,8 +121,7 @@ def make_plan(dataset: Dataset, settings: Settings, executor: Executor) -> Plan:
     if len(refused) == len(by_label):
         raise InputError("No classifier can take this table. {}: {}".format(*next(iter(refused.items()))))
 
-    problem = PlannedProblem(dataset.name, dataset, dataset)
-    measures = evaluator.complexity([problem], _as_known(knowledge, encoded, settings.budget), settings.seed)
+    measures = _measured(dataset, _as_known(knowledge, encoded, settings), evaluator)
     table = next(name for name, score in ERROR_TABLES.items() if score == settings.error_score.name)
     with no_library_threads():
         if settings.meta_learner is None:
@@ -121,7 +129,7 @@ def make_plan(dataset: Dataset, settings: Settings, executor: Executor) -> Plan:
         else:
             forecaster = Forecaster(knowledge, table, settings.meta_learner)
     return Plan(
-        measures.iloc[0].rename(None).reindex(knowledge.complexity.columns),
+        measures.reindex(knowledge.complexity.columns),
         encoded._replace(columns=len(dataset.table.columns)),
         pd.Series(dataset.shares, dataset.class_names),
         forecaster,
@@ -129,13 +137,34 @@ def make_plan(dataset: Dataset, settings: Settings, executor: Executor) -> Plan:
         [each.label for each in settings.also if each.label not in refused],
         refused,
         evaluator.failures,
+        SingleColumns(dataset, settings.seed).leaks,
     )
 
 
-def _as_known(knowledge: MetaDataset, shape: Shape, budget: float | None) -> MeasuringSettings:
+def _as_known(knowledge: MetaDataset, shape: Shape, settings: Settings) -> MeasuringSettings:
     """Settings that measure a table as those of the knowledge base were, on fewer rows if time or width demand it."""
-    recipe = knowledge.recipe
+    recipe, budget = knowledge.recipe, settings.budget
     rows = min(recipe.get("max_rows") or MOST_MEASURED_ROWS, MOST_MEASURED_ROWS, MOST_MEASURED_CELLS / shape.columns)
     rows = min(rows, MEASURED_ROWS_PER_SECOND * budget) if budget else rows
     kept = {key: recipe[key] for key in ("measures", "metric", "duplicates_as_groups")}
-    return MeasuringSettings(**kept, max_rows=int(max(rows, FEWEST_MEASURED_ROWS, 10 * shape.classes)))
+    return MeasuringSettings(
+        **kept, seed=settings.seed, max_rows=int(max(rows, FEWEST_MEASURED_ROWS, 10 * shape.classes))
+    )
+
+
+def _measured(dataset: Dataset, settings: MeasuringSettings, evaluator: Evaluator) -> pd.Series:
+    """The pairs of classes grow with their square, so where the classes are many, only some of them are paired."""
+    parts = [(dataset, list(settings.measures))]
+    if len(dataset.classes) > MOST_PAIRED_CLASSES:
+        some = np.random.default_rng(settings.seed).permutation(len(dataset.classes))[:SAMPLED_CLASSES]
+        paired = [each for each in settings.measures if each.component.family in defaults.PAIRWISE_FAMILIES]
+        others = [each for each in settings.measures if each not in paired]
+        parts = [(dataset.take(np.isin(dataset.labels, some)), paired), (dataset, others)]
+    rows = [
+        evaluator.complexity(
+            [PlannedProblem(dataset.name, part, part)], replace(settings, measures=measures), settings.seed
+        )
+        for part, measures in parts
+        if measures
+    ]
+    return pd.concat(rows, axis=1).iloc[0].rename(None)

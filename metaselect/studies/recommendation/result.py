@@ -18,7 +18,7 @@ from metaselect.registry.components import Classifier, Measure
 from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import percentiles
 from metaselect.studies.recommendation.evidence import Evidence
-from metaselect.studies.recommendation.plan import Plan
+from metaselect.studies.recommendation.plan import MOST_PAIRED_CLASSES, Plan
 from metaselect.studies.recommendation.ranking import best_tested, forecast_ranking, tested_ranking
 from metaselect.studies.recommendation.search import Search
 from metaselect.studies.recommendation.settings import Settings
@@ -69,6 +69,8 @@ class Recommendation(Result):
                 f"Sampled: the choice rests on {evidence.rows:,} of the {len(dataset):,} rows, and a larger budget "
                 "buys more. The expected score allows for training on all of them."
             )
+        if len(dataset.classes) > MOST_PAIRED_CLASSES:
+            self.notes.append("The measures of pairs of classes are estimated from some of the classes.")
         if search is not None and search.ran_out_of_time:
             self.notes.append("The budget ran out, so another run may test other classifiers or other rows.")
 
@@ -178,10 +180,15 @@ class Recommendation(Result):
         errors = {"later_error": evidence.later.loss(self._error), "random_error": evidence.held_out.loss(self._error)}
         return {"column": evidence.date_column, "found": evidence.has_drift, **errors}
 
+    @property
+    def leaks(self) -> list[str]:
+        """The columns that probably give the class away, as `profile` names them."""
+        return [leak.column for leak in self._plan.leaks]
+
     @cached_property
     def warnings(self) -> list[str]:
         """What would make the expected error misleading if it stood alone."""
-        lines = []
+        lines = [leak.sentence for leak in self._plan.leaks]
         if self.drift and self.drift["found"]:
             lines.append(
                 "The data drift over {column!r}: a model of earlier rows errs on {later_error:.1%} of the latest, "
@@ -220,6 +227,7 @@ class Recommendation(Result):
         forecaster = self._plan.forecaster
         measures = installed().choose_all(Measure, forecaster.knowledge.recipe["measures"])
         table = forecaster.reasons(self.measures, list(self.blend))
+        table.insert(2, "percentile", table["measure"].map(self.percentiles))
         return table.assign(summary=table["measure"].map({each.label: each.component.summary for each in measures}))
 
     @cached_property
@@ -230,12 +238,17 @@ class Recommendation(Result):
     @cached_property
     def percentiles(self) -> pd.Series:
         """Where each measure lies among the known tables."""
-        return percentiles(self.measures, self._plan.forecaster.knowledge)
+        return percentiles(self.measures, self._plan.forecaster.knowledge, len(self.dataset), len(self.dataset.classes))
 
     @property
     def members(self) -> dict[str, Choice[Classifier]]:
         """The registered components behind the labels of `blend`."""
         return {name: self._plan.classifiers[name] for name in self.blend}
+
+    @property
+    def summaries(self) -> dict[str, str]:
+        """What each classifier is, in one line."""
+        return {name: each.component.summary for name, each in self._plan.classifiers.items()}
 
     def classifier(self) -> Any:
         """The best single classifier, unfitted. It takes frames with text and gaps."""
@@ -244,7 +257,9 @@ class Recommendation(Result):
     @property
     def weights_argument(self) -> Any:
         """The blend as `BlendClassifier` takes it."""
-        members: list[dict[str, Any]] = [each.to_dict() | {"weight": self.blend[name]} for name, each in self.members.items()]
+        members: list[dict[str, Any]] = [
+            each.to_dict() | {"weight": self.blend[name]} for name, each in self.members.items()
+        ]
         for member in members:
             member["name"] = member["name"].removeprefix("metaselect:")
         is_plain = all(not member["params"] and member["name"] == member["label"] for member in members)
@@ -274,7 +289,7 @@ class Recommendation(Result):
 
     def summary(self) -> dict[str, Any]:
         answer = ("blend", "best", "ties", "aim", "expected_error", "interval", "baseline_error", "expected_score")
-        detail = ("score_interval", "scores", "recalls", "single_loses", "drift", "warnings", "code")
+        detail = ("score_interval", "scores", "recalls", "single_loses", "drift", "leaks", "warnings", "code")
         evidence = ("ranking", "reasons", "similar", "measures", "percentiles")
         facts = {"target": self.dataset.target, "sampled": self.is_sampled, "unfamiliar": self.is_unfamiliar}
         return {name: getattr(self, name) for name in answer + detail + evidence} | facts

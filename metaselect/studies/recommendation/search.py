@@ -19,7 +19,7 @@ from metaselect.progress import Progress
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier
 
-FEWEST_ROWS, FIRST_SHARE_OF_TIME = 200, 0.2
+FEWEST_ROWS, FIRST_SHARE_OF_TIME = 200, 0.3
 LEAST_GROWTH, MOST_GROWTH = 1.5, 8
 TIME_POWER = 1.25
 """Time is taken to grow with this power of the rows."""

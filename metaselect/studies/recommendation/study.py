@@ -22,7 +22,7 @@ from metaselect.studies.recommendation.result import Recommendation
 from metaselect.studies.recommendation.search import Round, Search
 from metaselect.studies.recommendation.settings import MEMBERS, Settings
 
-SEARCH_TIME, SEARCH_TIME_WITH_DATES = 0.9, 0.6
+SEARCH_TIME, SEARCH_TIME_WITH_DATES = 0.9, 0.75
 """The share of a budget by whose end the search stops. The rest is for the expected score."""
 
 

@@ -34,6 +34,12 @@ def protocols(problems: pd.DataFrame, folds: int, seed: int) -> dict[str, Ints]:
     return {name: fold for name, fold in found.items() if fold.max() > 0}
 
 
+def protocol_name(protocol: str) -> str:
+    """What pages and charts call it."""
+    named = {HELD_OUT: "each family held out", GIVEN: "the scenario's folds"}
+    return named.get(protocol, f"{protocol.replace('_', '-')} cross-validation")
+
+
 def predict(learner: Any, complexity: pd.DataFrame, classifiers: pd.Index) -> Floats:
     """A fitted meta-learner's scores, checked, with columns in the order of `classifiers`."""
     scores = learner.predict(complexity)

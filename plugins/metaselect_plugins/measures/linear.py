@@ -44,6 +44,6 @@ def l3(problem: Problem) -> float:
 _measure = partial(Measure, family="linear", default=True, is_normalised=True)
 MEASURES = [
     _measure("L1", l1, "Size of a linear classifier's errors"),
-    _measure("L2", l2, "Training error of a linear classifier", per_row=l2_rows),
+    _measure("L2", l2, "Linear error within a pair of classes", per_row=l2_rows),
     _measure("L3", l3, "Linear error between rows of a class"),
 ]

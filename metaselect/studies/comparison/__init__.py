@@ -1,0 +1,1 @@
+"""How two tables differ: in their complexity, in their columns and in their rows."""
