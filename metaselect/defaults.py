@@ -26,7 +26,8 @@ BAG_TRANSFORMATIONS = _built_in(
 ROW_MEASURES = _built_in("kDN", "N1", "N2", "N3", "LSC", "L2", "F3", "F4")
 """Their terms are columns of every profile's rows and classes."""
 QUICK_LINEAR, QUICK_FOREST, QUICK_KERNEL = "ridge", "forest_smooth", "kernel_tight"
-QUICK_MODELS = ("boosted_shallow", "additive", QUICK_FOREST, QUICK_LINEAR)
+QUICK_ADDITIVE, QUICK_SELECTIVE = "additive", "kernel_adaptive"
+QUICK_MODELS = ("boosted_shallow", QUICK_ADDITIVE, QUICK_FOREST, QUICK_LINEAR)
 """The verdict rests on these, and on the kernel where the rows are few enough. The slowest starts first."""
 CLASS_COLUMNS = {
     "N3": "the share whose nearest row has another class",

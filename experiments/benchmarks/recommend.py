@@ -22,7 +22,7 @@ import metaselect
 from common import machine, markdown
 from halves import SMALL_ROWS, halve, large_tables, real_tables
 from metaselect.studies.knowledge import shipped
-from metaselect.studies.recommendation import forecast, plan, study
+from metaselect.studies.recommendation import forecast, plan
 from rivals import keep, processor_seconds, read_half
 
 SEED = 0  # The settings were chosen on seed 1, without the families that are set aside.
@@ -31,7 +31,7 @@ FLOOR = 1e-6
 """Probabilities are raised to this before the log loss is taken, so that one impossible row does not decide."""
 FIXED_BLEND = dict.fromkeys(["additive_flexible", "kernel_tight", "forest_smooth", "linear_smooth", "forest_extra"], 1)
 """The best blend of as many members that swapping one at a time found on the tables that were not set aside."""
-SHARE_WITH_TIME_SAVED = 0.5
+SHARE_WITH_TIME_SAVED = 0.46
 """With this share of the work, a fixed prior also spends on classifiers the time that it saves on the measures."""
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
@@ -42,21 +42,27 @@ def knowledge_without(name: str) -> metaselect.MetaDataset:
 
 
 def with_fixed_prior(share, knowledge, X, y, groups):
-    """The same procedure where every problem had the mean weights. The time for measuring is given back."""
+    """The same procedure where every problem had the mean weights. The time for measuring and for fitting the
+    meta-learner is not counted.
+    """
     flat = replace(knowledge, weights=knowledge.weights * 0 + knowledge.weights.mean())
     unused = []
 
-    def timed_plan(*arguments):
-        start = processor_seconds()
-        made = plan.make_plan(*arguments)
-        unused.append(processor_seconds() - start)
-        return made
+    def timed(function):
+        def call(*arguments):
+            start = processor_seconds()
+            result = function(*arguments)
+            unused.append(processor_seconds() - start)
+            return result
+
+        return call
 
     with (
-        mock.patch.object(study, "make_plan", timed_plan),
+        mock.patch.object(plan, "_measured", timed(plan._measured)),
+        mock.patch.object(plan, "default_forecaster", timed(plan.default_forecaster)),
         mock.patch.object(plan, "SHARE_OF_WORK", share),
     ):
-        return metaselect.MetaSelectClassifier(knowledge=flat).fit(X, y, groups), unused[0]
+        return metaselect.MetaSelectClassifier(knowledge=flat).fit(X, y, groups), sum(unused)
 
 
 METHODS = {
@@ -138,7 +144,7 @@ def beside_skrub(found: pd.DataFrame) -> str:
     change, cost = ours["log loss"] / theirs["log loss"] - 1, ours["seconds"] / theirs["seconds"]
     rows = [
         {
-            "table": name + "*" * ours["set_aside"][name],
+            "table": name + "*" * bool(ours["set_aside"][name]),
             "error": f"{ours['error'][name]:.2f} v {theirs['error'][name]:.2f}",
             "log loss": f"{ours['log loss'][name]:.4f} v {theirs['log loss'][name]:.4f}",
             "change": f"{change[name]:+.1%}",

@@ -58,7 +58,7 @@ def check_targets(inputs: list[str | Path], paths: list[Path | None]) -> None:
     taken = list(map(Path, inputs))
     for path in filter(None, paths):
         if any(path.resolve() == other.resolve() for other in taken):
-            raise InputError(f"Writing {path} would overwrite an input or another output. Choose another name.")
+            raise InputError(f"Writing {path} would overwrite the data or another file in use. Choose another name.")
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
         taken.append(path)

@@ -96,6 +96,11 @@ class Trial:
         """Whether one fit on all rows tests this classifier."""
         return self._may_leave_out and getattr(choice.build(), "can_leave_out", False)
 
+    def rows_learnt_from(self, choice: Choice[Classifier]) -> float:
+        """About how many rows this classifier is trained on when it is tested."""
+        is_on_folds = self.dataset.times is None and not self.leaves_out(choice)
+        return len(self.dataset) * (1 - is_on_folds / self._validation.fold_count)
+
     def prepare(self) -> None:
         """Do what all classifiers share, before threads would each do it."""
         if self._may_leave_out:

@@ -104,7 +104,7 @@ class SingleColumns:
         # Two leaks would hide each other, so they are also taken away together. The rest must then be poor outright,
         # or any easy table with two good columns would seem to leak.
         together, rows = np.flatnonzero(errors <= NEARLY).tolist(), len(self._labels)
-        attempts = [(together, POOR * self._guess)] * (1 < len(together) <= min(MOST_LEAKS, len(names) / 2))
+        attempts = [(together, POOR * self._guess)] * (1 < len(together) <= min(MOST_LEAKS, (len(names) - 1) / 2))
         attempts.append((self.copies[: len(names) - 1] or [int(errors.argmin())], 0.0))
         for suspects, least in attempts:
             others = self._error_without(suspects)
@@ -121,7 +121,7 @@ class SingleColumns:
         errors, leaks = (1 - np.abs(inside - outside)) / 2, []
         for code in np.unique(errors.argmin(axis=1)[errors.min(axis=1) <= NEARLY]) if len(columns) else ():
             suspects = errors[:, code] <= NEARLY
-            others = self._error_without(columns[suspects].tolist(), self._classes[code])
+            others = self._error_without(columns[suspects].tolist(), int(self._classes[code]))
             rows = 2 * min(members[:, code].sum(), (1 - members[:, code]).sum())
             leaks += [
                 Leak(self._dataset.table.columns[j], True, error, others)

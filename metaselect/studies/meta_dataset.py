@@ -104,7 +104,8 @@ class MetaDataset:
     @property
     def digest(self) -> str:
         """A hash of the tables as they are now, which a user may have edited."""
-        digest = hashlib.sha256(repr((self.problems.to_dict("split"), self.recipe)).encode())
+        digest = hashlib.sha256(repr((list(self.problems), self.recipe)).encode())
+        digest.update(pd.util.hash_pandas_object(self.problems).to_numpy().tobytes())
         for table in (getattr(self, name) for name in NUMBER_TABLES):
             if table is not None:
                 digest.update(repr(list(table.columns)).encode() + table.to_numpy(dtype=float).tobytes())

@@ -12,14 +12,16 @@ from metaselect.data.expansion import encoded_width
 from metaselect.errors import InputError
 from metaselect.evaluation.assessment import Assessment, mean_and_error, row_log_losses
 from metaselect.evaluation.blending import Blender
+from metaselect.evaluation.calibration import Support
 from metaselect.evaluation.scores import ACCURACY, Score
 from metaselect.evaluation.trial import Trial, in_threads
 from metaselect.evaluation.validation import refusal
 from metaselect.geometry.threads import no_library_threads
+from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape
 from metaselect.registry.lookup import builtin
 
-MOST_ROWS_FOR_KERNEL = 4000
+MOST_ROWS_FOR_KERNEL, MANY_COLUMNS = 4000, 12
 CLEAR_AUC, CLEAR_GAIN = 2.2, 1.6
 """In standard errors. Either shows that the columns tell something of the class."""
 
@@ -32,18 +34,31 @@ class QuickModels:
         self.dataset, self.seed = replace(dataset, is_bagged=False, times=None).take(self._order), seed
         self.trial = trial = Trial(self.dataset, seed, every_row=True)
         shape = Shape(trial.training_rows, encoded_width(dataset.table), len(dataset.classes))
-        names = [*defaults.QUICK_MODELS, *[defaults.QUICK_KERNEL] * (len(dataset) <= MOST_ROWS_FOR_KERNEL)]
-        choices = {name: builtin(Classifier, name) for name in names}
-        self.members = {name: each for name, each in choices.items() if not refusal(each, shape)}
-        if not self.members:
+        self.members: dict[str, Choice[Classifier]] = {}
+        self.supports: dict[str, Support] = {}
+        has_kernel = len(dataset) <= MOST_ROWS_FOR_KERNEL
+        self._add([*defaults.QUICK_MODELS, *[defaults.QUICK_KERNEL] * has_kernel], shape)
+        if has_kernel and shape.columns >= MANY_COLUMNS and self._has_interactions:
+            self._add([defaults.QUICK_SELECTIVE], shape)
+
+    def _add(self, names: list[str], shape: Shape) -> None:
+        usable = {name: builtin(Classifier, name) for name in names if not refusal(builtin(Classifier, name), shape)}
+        if not usable | self.members:
             raise InputError("This table is too large for a verdict. Name the measures, or take a sample.")
         with no_library_threads():
-            trial.prepare()
-            self.supports = dict(
-                zip(self.members, in_threads(trial.test, list(self.members.values()), dataset), strict=True)
-            )
+            self.trial.prepare()
+            self.members |= usable
+            self.supports |= zip(usable, in_threads(self.trial.test, list(usable.values()), self.dataset), strict=True)
             self._blender = Blender(dict.fromkeys(self.members, 1.0), self.dataset.shares)
-            self.blend = self._blender.fit(self.supports, trial.truth)
+            self.blend = self._blender.fit(self.supports, self.trial.truth)
+
+    @property
+    def _has_interactions(self) -> bool:
+        """Among many columns, only a slower model finds the few that act together, so it waits for this sign of them."""
+        if not {defaults.QUICK_FOREST, defaults.QUICK_ADDITIVE} <= self.members.keys():
+            return False
+        forest, additive = (self.single(name).log_loss for name in (defaults.QUICK_FOREST, defaults.QUICK_ADDITIVE))
+        return 0.2 * self.guess_log_losses.mean() < forest < 0.85 * additive
 
     def _assessed(self, probabilities: Floats) -> Assessment:
         dataset = self.dataset

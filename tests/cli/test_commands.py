@@ -13,7 +13,8 @@ from helpers import METASELECT, ROOT, blobs
 
 
 @pytest.mark.parametrize(
-    ("line", "needless"), [("--help", "numpy|pandas|numba"), ("profile sample:iris", "sklearn|mlflow|matplotlib")]
+    ("line", "needless"),
+    [("--help", "numpy|pandas|numba"), ("profile sample:iris --measures all", "sklearn|mlflow|matplotlib")],
 )
 def test_a_command_imports_no_heavy_library_that_it_does_not_need(line, needless):
     arguments = [sys.executable, "-X", "importtime", *METASELECT[1:], *line.split()]
@@ -49,9 +50,11 @@ def test_users_text_stays_text_and_fits_80_columns(command, name):
     result = command(f"{name} t.csv --report r.html" + " --save s.csv" * (name != "recommend"))
     page = Path("r.html").read_text(encoding="utf-8")
     assert (
-        "<script" not in page and "<img src=x" not in page and "http" not in re.sub(r"base64,[^\"]*|http-eq", "", page)
+        page.count("<script") == 1
+        and "<img src=x" not in page
+        and "http" not in re.sub(r"base64,[^\"]*|http-eq", "", page)
     )
-    assert "data:image/png" in page
+    assert "<svg" in page
     if name == "profile":
         assert "&lt;script&gt;" in page and "[red]b" in result.stdout
     if name != "recommend":

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,12 @@ from metaselect.geometry.threads import no_library_threads
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
 from metaselect.registry.lookup import builtin, installed
-from metaselect.studies.leaks import Leak, SingleColumns
 from metaselect.studies.profile.suspects import Doubts, doubts
-from metaselect.studies.quick_models import QuickModels
+
+# The models import scikit-learn, for which the measures alone should not wait.
+if TYPE_CHECKING:
+    from metaselect.studies.leaks import Leak, SingleColumns
+    from metaselect.studies.quick_models import QuickModels
 
 SHUFFLES = 40
 MOST_SHUFFLED_COLUMNS = 64
@@ -55,15 +59,19 @@ class Diagnosis:
         return np.nan if measure.component.shuffled is None else float(pd.Series(self.shuffled(measure)).mean())
 
     @cached_property
-    def models(self) -> QuickModels:
+    def models(self) -> "QuickModels":
+        from metaselect.studies.quick_models import QuickModels
+
         return QuickModels(self.dataset, self.problem.seed)
 
     @cached_property
-    def _single_columns(self) -> SingleColumns:
+    def _single_columns(self) -> "SingleColumns":
+        from metaselect.studies.leaks import SingleColumns
+
         return SingleColumns(self.models.dataset, self.problem.seed)
 
     @property
-    def leaks(self) -> list[Leak]:
+    def leaks(self) -> "list[Leak]":
         return self._single_columns.leaks
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,10 @@ from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
 from metaselect.studies.knowledge import percentiles, shipped
 from metaselect.studies.profile.diagnosis import Diagnosis
-from metaselect.studies.profile.verdict import Verdict
 from metaselect.studies.result import Entry, Result
+
+if TYPE_CHECKING:
+    from metaselect.studies.profile.verdict import Verdict
 
 MOST_ENTRIES = 200
 """MLflow takes about 30 ms for each, and its table becomes hard to use."""
@@ -52,7 +54,6 @@ class Profile(Result):
         self.shows_diagnosis = shows_diagnosis
         """False if the caller named measures: then printing it computes nothing more."""
         self.diagnosis = Diagnosis(dataset, measuring, choices)
-        self.judgement = Verdict(self.diagnosis)
 
     def __getitem__(self, name: str) -> float:
         for label in sorted(self._values, key=lambda label: label != name):
@@ -113,6 +114,13 @@ class Profile(Result):
                 alike = Measuring(dataset, problem.metric, problem.seed, recipe["max_rows"], duplicates_as_groups=True)
                 values = pd.Series({name: alike(each).number for name, each in known.items()}, values.index, float)
         return percentiles(values, knowledge, len(dataset), len(dataset.classes))
+
+    @cached_property
+    def judgement(self) -> "Verdict":
+        """What `verdict`, `advice`, `expected_error` and `auc` come from."""
+        from metaselect.studies.profile.verdict import Verdict  # here, since it imports scikit-learn
+
+        return Verdict(self.diagnosis)
 
     @property
     def verdict(self) -> list[str]:

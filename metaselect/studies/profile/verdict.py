@@ -158,7 +158,7 @@ class Verdict:
         if doubling and doubling[0] > max(SMALL_GAIN, 2 * doubling[1]):
             sentence = f"Rows are scarce: going from half of them to all cuts a forest's log loss by {doubling[0]:.0%}."
             yield Finding(sentence, "Collect more rows, since the models are still learning.")
-        elif doubling and doubling[0] + doubling[1] < SMALL_GAIN:
+        elif doubling and max(doubling) < SMALL_GAIN:
             advice = "Look for better features. More rows are unlikely to help much."
             yield Finding(f"{overlap} A forest does about as well with half of the rows.", advice)
         else:

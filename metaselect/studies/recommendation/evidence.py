@@ -17,7 +17,7 @@ from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier
 from metaselect.studies.recommendation.search import Round
 
-USUAL_LEARNING, FASTEST_LEARNING = 0.1, 0.5
+USUAL_LEARNING, FASTEST_LEARNING = 0.3, 0.7
 """The loss is taken to fall with such a power of the rows (Cortes et al. 1993)."""
 FEWEST_DATED_ROWS, FEWEST_DATES = 200, 4
 CLEARLY, MUCH = 2.0, 1.1
@@ -68,7 +68,10 @@ class Evidence:
             forward.prepare()
             supports = in_threads(forward.test, list(members.values()), forward.dataset)
             later = assessed(last.blend(dict(zip(members, supports, strict=True))), forward)
-        likely, fastest = ((last.rows / len(whole)) ** power for power in _learning_powers(rounds))
+        learnt_from = sum(
+            weight * last.trial.rows_learnt_from(classifiers[name]) for name, weight in last.blend.weights.items()
+        )
+        likely, fastest = ((learnt_from / len(whole)) ** power for power in _learning_powers(rounds, held_out))
         return cls(
             held_out, singles, last.rows, (likely, fastest), later, forward.dataset.time_column if forward else None
         )
@@ -114,10 +117,11 @@ def _forward_trial(trial: Trial) -> Trial | None:
         return None
 
 
-def _learning_powers(rounds: Sequence[Round]) -> tuple[float, float]:
+def _learning_powers(rounds: Sequence[Round], held_out: Assessment) -> tuple[float, float]:
     """Learning slows down, so half of the last pace is expected, but the interval allows for all of it."""
-    if len(rounds) < 2:
-        return USUAL_LEARNING, FASTEST_LEARNING
+    if len(rounds) < 2:  # The pace is unknown, but where nothing has been learnt, more rows will teach nothing.
+        learnt = max(0.0, 1 + held_out.log_loss / float(held_out.shares @ np.log(held_out.shares)))
+        return learnt * USUAL_LEARNING, learnt**0.5 * FASTEST_LEARNING
     before, after = (each.log_loss for each in rounds[-2:])
     observed = np.log(before / after) / np.log(rounds[-1].rows / rounds[-2].rows)
     power = float(np.clip(np.nan_to_num(observed), 0, FASTEST_LEARNING))
