@@ -66,7 +66,7 @@ def by_cleanlab(X, y) -> tuple:
     return -get_label_quality_scores(y, probabilities), find_label_issues(y, probabilities, n_jobs=1)
 
 
-def suspects(folder: Path, rng) -> dict:
+def suspects(folder: Path, rng, with_cleanlab: bool) -> dict:
     X, y, groups = whole(folder)
     clean, counts = metaselect.profile(X, y, "N3", groups=groups), np.bincount(y)
     listed = np.bincount(y[clean.suspects["row"] - 1], minlength=len(counts))
@@ -74,15 +74,14 @@ def suspects(folder: Path, rng) -> dict:
     noisy, start = flip(y, FLIPPED, rng), time.process_time()
     found, is_wrong = metaselect.profile(X, noisy, "N3", groups=groups), noisy != y
     rows, middle = found.suspects["row"] - 1, time.process_time()
-    ranking, flagged = by_cleanlab(X, noisy)
-    return facts | {
-        "seconds": middle - start,
-        "cleanlab seconds": time.process_time() - middle,
-        "average precision": average_precision_score(is_wrong, found.rows["hardness"]),
-        "cleanlab average precision": average_precision_score(is_wrong, ranking),
-        **{"wrong": is_wrong.sum(), "listed": len(rows), "hits": is_wrong[rows].sum()},
-        **{"cleanlab listed": flagged.sum(), "cleanlab hits": is_wrong[flagged].sum()},
-    }
+    facts |= {"seconds": middle - start, "average precision": average_precision_score(is_wrong, found.rows["hardness"])}
+    facts |= {"wrong": is_wrong.sum(), "listed": len(rows), "hits": is_wrong[rows].sum()}
+    if with_cleanlab:
+        ranking, flagged = by_cleanlab(X, noisy)
+        facts |= {"cleanlab seconds": time.process_time() - middle}
+        facts |= {"cleanlab average precision": average_precision_score(is_wrong, ranking)}
+        facts |= {"cleanlab listed": flagged.sum(), "cleanlab hits": is_wrong[flagged].sum()}
+    return facts
 
 
 def leaks(folder: Path, rng) -> dict:
@@ -104,15 +103,17 @@ def leaks(folder: Path, rng) -> dict:
     return found | {"named untouched": ", ".join(named(X)), "has room": error >= 0.1}
 
 
-def trial(folder: Path, parts=(verdicts, suspects, leaks)) -> dict:
+def trial(folder: Path, is_set_aside: bool) -> dict:
+    """cleanlab is slow, so it runs only on the tables that are set aside."""
     warnings.simplefilter("ignore")
-    return {key: value for part in parts for key, value in part(folder, np.random.default_rng(SEED)).items()}
+    rng = np.random.default_rng(SEED)
+    return verdicts(folder, rng) | suspects(folder, rng, is_set_aside) | leaks(folder, rng)
 
 
 def report(found: pd.DataFrame) -> None:
     means = found.drop(columns="named untouched").astype(float).mean()
     print(f"{len(found)} tables", means.round(4).to_string(), sep="\n")
-    for who in ("", "cleanlab "):
+    for who in ("", "cleanlab ") if "cleanlab hits" in found else ("",):
         hits = means[f"{who}hits"]
         print(f"{who}list: precision {hits / means[f'{who}listed']:.1%}, recall {hits / means['wrong']:.1%}")
     with_room = found[found["has room"]].filter(like="leak by")
@@ -132,10 +133,12 @@ def added_seconds(rows: int) -> float:
 
 if __name__ == "__main__":
     tables = real_tables()
+    jobs = zip(halve(tables, "small", SEED, SMALL_ROWS), tables["set_aside"], strict=True)
     with parallel_config("loky", n_jobs=-1, inner_max_num_threads=1):
-        outcomes = Parallel()(delayed(trial)(folder) for folder in halve(tables, "small", SEED, SMALL_ROWS))
+        outcomes = Parallel()(delayed(trial)(*job) for job in jobs)
     print(machine("cleanlab"))
-    for chosen in (slice(None), tables["set_aside"]):
-        report(pd.DataFrame(outcomes, tables.index)[chosen])
+    found = pd.DataFrame(outcomes, tables.index)
+    report(found.drop(columns=list(found.filter(like="cleanlab"))))
+    report(found[tables["set_aside"]])
     added_seconds(1000)
     print({rows: f"{added_seconds(rows):.2f} s" for rows in (1000, 100_000)})

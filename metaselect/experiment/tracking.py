@@ -234,7 +234,7 @@ def _winners(best: Any) -> dict[str, str]:
 
 def _legible(value: float) -> float:
     """MLflow's tables cut a long number off before its exponent, so a tiny one is rounded."""
-    return float(f"{value:.1e}" if abs(value) < 1e-6 else value)
+    return float(f"{value:.2e}" if abs(value) < 1e-6 else value)
 
 
 def _tags(folder: Path) -> dict[str, str]:

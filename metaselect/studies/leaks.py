@@ -18,14 +18,14 @@ from metaselect.registry.components import Classifier
 from metaselect.registry.lookup import builtin
 
 MOST_ROWS, MOST_CELLS, CELLS_AT_ONCE = 2000, 3_000_000, 1_000_000
-FEWEST_ROWS, FEWEST_OF_CLASS, FEWEST_GAPS = 30, 5, 10
+FEWEST_ROWS, FEWEST_OF_CLASS, FEWEST_GAPS = 30, 5, 8
 REACH, FEWEST_TIED = 3, 3
 """A row is judged by the others with its value, or if those are few, by so many on each side."""
-NEARLY, COPY = 0.12, 0.01
-"""Balanced errors under which a column nearly gives the class, and copies it."""
-TIMES_WORSE, POINTS_WORSE, ROWS_WORSE = 2.5, 0.02, 5
+NEARLY, CLOSELY, COPY = 0.12, 0.06, 0.01
+"""Balanced errors under which a column nearly gives the class, follows it closely, and copies it."""
+TIMES_WORSE, POINTS_WORSE, ROWS_WORSE = 3, 0.07, 5
 """Without a leak, the error is this many times as high, and higher by at least this much and by so many rows."""
-MOST_LEAKS, POOR = 4, 0.5
+MOST_LEAKS, POOR, LEAD_ALONE = 4, 0.5, 1.5
 
 
 class Leak(NamedTuple):
@@ -41,7 +41,7 @@ class Leak(NamedTuple):
         does = "copies the label" if self.error <= COPY else "nearly gives the class"
         return (
             f"Likely leak: {what[0].lower()}{what[1:]} {does}, with a balanced error of {self.error:.1%} against "
-            f"{self.error_of_others:.1%} for all other columns together. Unless it is known in advance, ignore it."
+            f"{self.error_of_others:.1%} for the other columns together. Unless it is known in advance, ignore it."
         )
 
 
@@ -111,6 +111,10 @@ class SingleColumns:
             named = [j for j in suspects if others >= least and self._far_outdoes(errors[j], others, rows)]
             if named:
                 break
+        # In an easy table the other columns do well together, so there it is enough that none comes near alone.
+        best, second = np.argsort(errors, kind="stable")[:2].tolist()
+        if errors[best] <= CLOSELY and self._far_outdoes(LEAD_ALONE * errors[best], errors[second], rows):
+            named.append(best)
         return [Leak(names[j], False, float(errors[j]), others) for j in sorted({*named, *self.copies})]
 
     def _leaks_by_gaps(self) -> list[Leak]:
@@ -126,7 +130,7 @@ class SingleColumns:
             leaks += [
                 Leak(self._dataset.table.columns[j], True, error, others)
                 for j, error in zip(columns[suspects].tolist(), errors[suspects, code].tolist(), strict=True)
-                if self._far_outdoes(error, others, rows) or (error <= COPY and len(self._classes) == 2)
+                if self._far_outdoes(error, others, rows) or error <= CLOSELY
             ]
         return leaks
 
@@ -173,4 +177,10 @@ def _balanced_errors(values: Floats, labels: Ints) -> Floats:
             np.where(is_member, votes / count, own),
             np.where(is_member, rival, np.maximum(rival, votes / count)),
         )
-    return ((own <= rival) / counts[truth]).sum(axis=1) / len(counts)
+    # The vote errs beside every border between classes, which the one nearest value does not.
+    with np.errstate(over="ignore"):
+        steps = np.pad(np.diff(ordered), [(0, 0), (1, 1)], constant_values=np.inf)
+    nearest = np.take_along_axis(truth, np.where(steps[:, :-1] <= steps[:, 1:], places - 1, places + 1), axis=1)
+    by_vote = own <= rival
+    by_nearest = np.where(is_lonely, nearest != truth, by_vote)
+    return np.minimum(*((wrong / counts[truth]).sum(axis=1) for wrong in (by_vote, by_nearest))) / len(counts)

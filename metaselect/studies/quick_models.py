@@ -22,7 +22,7 @@ from metaselect.registry.components import Classifier, Shape
 from metaselect.registry.lookup import builtin
 
 MOST_ROWS_FOR_KERNEL, MANY_COLUMNS = 4000, 12
-CLEAR_AUC, CLEAR_GAIN = 2.2, 1.6
+CLEAR_AUC, CLEAR_GAIN = 1.9, 1.5
 """In standard errors. Either shows that the columns tell something of the class."""
 
 
@@ -54,7 +54,7 @@ class QuickModels:
 
     @property
     def _has_interactions(self) -> bool:
-        """Among many columns, only a slower model finds the few that act together, so it waits for this sign of them."""
+        """Only a slower model finds a few columns that act together among many, so it waits for this sign."""
         if not {defaults.QUICK_FOREST, defaults.QUICK_ADDITIVE} <= self.members.keys():
             return False
         forest, additive = (self.single(name).log_loss for name in (defaults.QUICK_FOREST, defaults.QUICK_ADDITIVE))

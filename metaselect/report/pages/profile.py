@@ -107,7 +107,7 @@ def _rows(profile: Profile) -> Iterator[Block]:
         yield Grid(shown, {"row": "d", "probability": ".1%"}, terminal_rows=8)
         yield Text(
             f"{numbering} probability: that of its own label, by models that never saw it. "
-            "--report lists them all, and --save ranks every row.",
+            "The HTML report has the whole list, and --save ranks every row.",
             quiet=True,
         )
     yield Heading("Map", html_only=True)

@@ -42,7 +42,7 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
             dict.fromkeys(ranking.measures, ".2f"),
         )
     if panels := len(charts.planes(ranking)):
-        caption = "The candidates by rank. Orange: the best and its ties."
+        caption = "The candidates by rank. Orange: the best and its ties. On a logarithmic axis, 0 is drawn lowest."
         phone_height = 2.7 * panels + 0.1 * min(len(table), charts.MOST_IN_LEGEND)
         size = (10, max(3.2, 2.7 * -(-panels // 3)))
         yield Picture(

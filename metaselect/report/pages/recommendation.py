@@ -105,4 +105,6 @@ def _reasons(result: Recommendation) -> Iterator[Block]:
             f"{result.dataset.name!r} itself is among them, so the forecast may have learnt from it.", quiet=True
         )
     yield Heading("All measures", html_only=True)
-    yield Grid(result.tables()["measures"], {"percentile": ".0f"}, html_only=True)
+    measures = result.tables()["measures"]
+    measures["what it says"] = measures["measure"].map(result.measure_summaries)
+    yield Grid(measures, {"percentile": ".0f"}, html_only=True)

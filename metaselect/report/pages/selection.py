@@ -9,10 +9,12 @@ from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
 from metaselect.report.charts import selection as charts
 from metaselect.studies.selection.holdout import protocol_name
 from metaselect.studies.selection.result import Selection
+from metaselect.studies.selection.scores import MOST_FREQUENT, SINGLE_BEST
 
 
 def blocks(result: Selection) -> Iterator[Block]:
     yield Heading(f"Classifier selection on {counted(len(result.problems), 'problem')}", is_title=True)
+    yield from map(Text, _findings(result))
     if result.sources["classes"].notna().any():
         yield Heading("Problems per data set")
         yield Grid(result.sources, terminal_rows=12)
@@ -47,6 +49,19 @@ def blocks(result: Selection) -> Iterator[Block]:
         )
     yield from _tests(result)
     yield from _explanations(result)
+
+
+def _findings(result: Selection) -> Iterator[str]:
+    winner = result.winners.iloc[0]
+    yield f"{winner['classifier']} is the best classifier most often, on {winner['wins']:,.0f} of the problems."
+    scores = result.scores[~result.scores["selector"].isin([SINGLE_BEST, MOST_FREQUENT])]
+    for protocol, rows in scores.groupby("protocol", sort=False):
+        best = rows.sort_values("regret").iloc[0]
+        if best["gap_closed_low"] > 0:
+            outcome = f"choosing by {best['selector']} closes {best['gap_closed']:.0%} of the gap to a perfect choice"
+        else:
+            outcome = "no way of choosing by the measures clearly beats always using one classifier"
+        yield f"With {protocol_name(str(protocol))}, {outcome}."
 
 
 def _winners(winners: pd.DataFrame, loss: str) -> Grid:

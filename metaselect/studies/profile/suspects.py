@@ -6,7 +6,7 @@ import numpy as np
 
 from metaselect.arrays import Bools, Floats, Ints
 
-MOST_ODDS = 0.1
+MOST_ODDS = 0.05
 """A suspect's own class has at most this share of the likeliest class's probability."""
 MOST_EVIDENCE = 0.2
 """The same after dividing by the shares of the classes, so that being rare is not held against a row."""

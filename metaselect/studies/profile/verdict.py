@@ -75,7 +75,7 @@ class Verdict:
     @property
     def advice(self) -> list[str]:
         lines = [finding.advice for finding in self.findings if finding.advice]
-        return lines + ["Run `recommend` for a model and its expected score."] * (self.grade != NO_SIGNAL)
+        return lines + ["Run metaselect's recommend for a model and its expected score."] * (self.grade != NO_SIGNAL)
 
     def _difficulty(self) -> Finding:
         figures = (

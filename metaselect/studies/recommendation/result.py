@@ -224,11 +224,15 @@ class Recommendation(Result):
     @cached_property
     def reasons(self) -> pd.DataFrame:
         """The measures that mattered. `effect` is what each adds to the forecast weight of the member it `favours`."""
-        forecaster = self._plan.forecaster
-        measures = installed().choose_all(Measure, forecaster.knowledge.recipe["measures"])
-        table = forecaster.reasons(self.measures, list(self.blend))
+        table = self._plan.forecaster.reasons(self.measures, list(self.blend))
         table.insert(2, "percentile", table["measure"].map(self.percentiles))
-        return table.assign(summary=table["measure"].map({each.label: each.component.summary for each in measures}))
+        return table.assign(summary=table["measure"].map(self.measure_summaries))
+
+    @cached_property
+    def measure_summaries(self) -> dict[str, str]:
+        """What each measure says, in one line."""
+        measures = installed().choose_all(Measure, self._plan.forecaster.knowledge.recipe["measures"])
+        return {each.label: each.component.summary for each in measures}
 
     @cached_property
     def similar(self) -> pd.DataFrame:
