@@ -27,8 +27,11 @@ ROW_MEASURES = _built_in("kDN", "N1", "N2", "N3", "LSC", "L2", "F3", "F4")
 """Their terms are columns of every profile's rows and classes."""
 QUICK_LINEAR, QUICK_FOREST, QUICK_KERNEL = "ridge", "forest_smooth", "kernel_tight"
 QUICK_ADDITIVE, QUICK_SELECTIVE = "additive", "kernel_adaptive"
-QUICK_MODELS = ("boosted_shallow", QUICK_ADDITIVE, QUICK_FOREST, QUICK_LINEAR)
-"""The verdict rests on these, and on the kernel where the rows are few enough. The slowest starts first."""
+QUICK_MODELS = _built_in("boosted_shallow", QUICK_FOREST, QUICK_ADDITIVE, QUICK_LINEAR)
+QUICK_MODELS_OF_MANY_ROWS: list[Any] = [
+    {"name": f"metaselect:{QUICK_FOREST}", "params": {"n_estimators": 25}, "label": QUICK_FOREST},
+    *({"name": f"metaselect:{name}", "label": name} for name in ("boosted_shallow", QUICK_LINEAR)),
+]
 CLASS_COLUMNS = {
     "N3": "the share whose nearest row has another class",
     "N1": "the share on the boundary between classes",

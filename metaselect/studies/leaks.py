@@ -37,11 +37,11 @@ class Leak(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        what = f"Whether {self.column!r} is missing" if self.by_gaps else f"{self.column!r} alone"
+        what = f"whether {self.column!r} is missing" if self.by_gaps else f"{self.column!r} alone"
         does = "copies the label" if self.error <= COPY else "nearly gives the class"
         return (
-            f"Likely leak: {what[0].lower()}{what[1:]} {does}, with a balanced error of {self.error:.1%} against "
-            f"{self.error_of_others:.1%} for the other columns together. Unless it is known in advance, ignore it."
+            f"Likely leak: {what} {does}, with a balanced error of {self.error:.1%}. Without it, a forest has "
+            f"{self.error_of_others:.1%}. Unless the column is known in advance, ignore it."
         )
 
 

@@ -19,9 +19,9 @@ from metaselect.evaluation.validation import refusal
 from metaselect.geometry.threads import no_library_threads
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Shape
-from metaselect.registry.lookup import builtin
+from metaselect.registry.lookup import builtin, installed
 
-MOST_ROWS_FOR_KERNEL, MANY_COLUMNS = 4000, 12
+MOST_ROWS_FOR_KERNEL, MANY_ROWS, MANY_COLUMNS = 4000, 30_000, 12
 CLEAR_AUC, CLEAR_GAIN = 1.9, 1.5
 """In standard errors. Either shows that the columns tell something of the class."""
 
@@ -37,12 +37,14 @@ class QuickModels:
         self.members: dict[str, Choice[Classifier]] = {}
         self.supports: dict[str, Support] = {}
         has_kernel = len(dataset) <= MOST_ROWS_FOR_KERNEL
-        self._add([*defaults.QUICK_MODELS, *[defaults.QUICK_KERNEL] * has_kernel], shape)
+        usual = defaults.QUICK_MODELS_OF_MANY_ROWS if len(dataset) > MANY_ROWS else defaults.QUICK_MODELS
+        kernel = [builtin(Classifier, defaults.QUICK_KERNEL)] * has_kernel
+        self._add([*installed().choose_all(Classifier, usual), *kernel], shape)
         if has_kernel and shape.columns >= MANY_COLUMNS and self._has_interactions:
-            self._add([defaults.QUICK_SELECTIVE], shape)
+            self._add([builtin(Classifier, defaults.QUICK_SELECTIVE)], shape)
 
-    def _add(self, names: list[str], shape: Shape) -> None:
-        usable = {name: builtin(Classifier, name) for name in names if not refusal(builtin(Classifier, name), shape)}
+    def _add(self, choices: list[Choice[Classifier]], shape: Shape) -> None:
+        usable = {each.component.name: each for each in choices if not refusal(each, shape)}
         if not usable | self.members:
             raise InputError("This table is too large for a verdict. Name the measures, or take a sample.")
         with no_library_threads():

@@ -15,12 +15,13 @@ from metaselect.evaluation.measuring import measure, with_copies_grouped
 from metaselect.evaluation.trial import Trial
 from metaselect.geometry.problem import Problem
 from metaselect.geometry.threads import no_library_threads
-from metaselect.registry.components import Classifier, Measure
+from metaselect.registry.components import Measure
 from metaselect.registry.lookup import builtin
+from metaselect.studies.quick_models import QuickModels
 
 STRETCH, TAIL = 5, 0.005
 """An outlier makes its column's range this many times that of all but such a share of the values at each end."""
-FEWEST_FOR_HALVES = 100
+FEWEST_FOR_HALVES, MOST_FOR_HALVES = 100, 3000
 
 
 class Outlier(NamedTuple):
@@ -55,18 +56,17 @@ def outliers(dataset: Dataset) -> tuple[list[Outlier], Floats]:
     return [outlier for _, outlier in sorted(found)], values
 
 
-def gain_from_doubling(dataset: Dataset, seed: int) -> tuple[float, float] | None:
-    """The share by which a forest's log loss falls from half of the rows to all, with its standard error."""
-    half = folds.assign_folds(dataset.labels, folds.units(dataset), 2, seed) == 0
-    if half.sum() < FEWEST_FOR_HALVES or len(np.unique(dataset.labels[half])) < len(dataset.classes):
+def gain_from_doubling(models: QuickModels) -> tuple[float, float] | None:
+    """The share by which the forest's log loss falls from half of the rows to all, with its standard error."""
+    dataset, units, name = models.dataset, models.trial.truth.units, defaults.QUICK_FOREST
+    half = folds.assign_folds(dataset.labels, units, 2, models.seed) == 0
+    has_all_classes = len(np.unique(dataset.labels[half])) == len(dataset.classes)
+    if not (FEWEST_FOR_HALVES <= half.sum() <= MOST_FOR_HALVES and has_all_classes and name in models.members):
         return None
-    losses = []
     with no_library_threads():
-        for part in (dataset, dataset.take(half)):
-            trial = Trial(part, seed, every_row=True)
-            support, truth = trial.test(builtin(Classifier, defaults.QUICK_FOREST)), trial.truth
-            losses.append(
-                row_log_losses(Calibration.fit(support, part.shares, truth.labels, truth.weights)(support), truth)
-            )
-    gain, error = mean_and_error(losses[1] - losses[0][half], truth)
-    return gain / losses[1].mean(), error / losses[1].mean()
+        trial = Trial(dataset.take(half), models.seed, every_row=True)
+        support, truth = trial.test(models.members[name]), trial.truth
+    calibration = Calibration.fit(support, trial.dataset.shares, truth.labels, truth.weights)
+    losses = row_log_losses(calibration(support), truth)
+    gain, error = mean_and_error(losses - models.single(name).row_log_losses[half], truth)
+    return gain / losses.mean(), error / losses.mean()

@@ -147,11 +147,7 @@ class Verdict:
                 yield Finding(f"The boundary is curved: a linear rule errs on {_share(linear)} of rows.")
         if self.grade == GRADES[0][1]:
             return
-        doubling = (
-            causes.gain_from_doubling(self._sample, models.seed)
-            if len(self._sample) * 2 > len(models.dataset)
-            else None
-        )
+        doubling = causes.gain_from_doubling(models)
         overlap = (
             f"The classes overlap: {_share(self.diagnosis.value(defaults.BOUNDARY))} of rows lie on the boundary (N1)."
         )
