@@ -10,17 +10,19 @@ def _built_in(*names: str) -> list[str]:
 
 # Ranking transformations: the measures, classifiers and plots of Bernadó-Mansilla and Macià-Antolínez.
 [ORDER_BY] = _built_in("N1")
+UNCHANGED = {"name": "metaselect:unchanged", "label": "unchanged"}
 RANKING_MEASURES = _built_in("F1_raw", "F2", "F3_raw", "N1", "N2_raw", "N4")
 RANKING_CLASSIFIERS: list[dict[str, Any]] = [
     {"name": "metaselect:knn", "params": {"n_neighbors": k}, "label": f"{k}-NN"} for k in (1, 3)
 ]
 RANKING_PLANES = (("F1_raw", "F3_raw"), ("N1", "F2"), ("N1", "N2_raw"), ("N1", "N4"))
 
-# BagClassifier
-BAG_TRANSFORMATIONS = _built_in(
-    "average", "centroid", "extreme_member", "min_max", "summary", "prototypes", "histogram", "fisher_vector"
-)
-[BAG_CLASSIFIER] = _built_in("svm_tight")
+# Blends for bags
+BAG_MEAN = "average"
+BAG_TRANSFORMATIONS = _built_in(BAG_MEAN, "min_max", "summary", "prototypes", "histogram", "fisher_vector")
+BAG_CLASSIFIERS = _built_in("kernel_tight", "kernel_ranks_gaussian")
+BAG_PAIRS = [(first, second) for first in BAG_TRANSFORMATIONS for second in BAG_CLASSIFIERS]
+BAG_PAIRS += [("metaselect:summary", forest) for forest in _built_in("forest_coarse", "forest_extra_light")]
 
 # Profiles
 ROW_MEASURES = _built_in("kDN", "N1", "N2", "N3", "LSC", "L2", "F3", "F4")

@@ -6,7 +6,7 @@ In a plugin's tests: `metaselect.testing.check("my-package")`.
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import cloudpickle
@@ -15,9 +15,12 @@ import pandas as pd
 
 from metaselect import defaults
 from metaselect.data.bags import Bags
+from metaselect.data.dataset import Dataset
 from metaselect.data.table import Table
 from metaselect.errors import InputError, describe, suggestion
+from metaselect.evaluation.cases import is_sampler
 from metaselect.evaluation.measuring import NO_REASON, measure, row_terms
+from metaselect.evaluation.resampling import Resampling
 from metaselect.geometry.problem import Problem
 from metaselect.geometry.threads import no_library_threads
 from metaselect.quiet import quiet
@@ -151,6 +154,9 @@ def _tables(choice: Choice[Any]) -> Iterator[tuple[str, Inputs]]:
 
 
 def _bags_or_tables(choice: Choice[Any]) -> Iterator[tuple[str, Inputs]]:
+    if is_sampler(choice):  # It may refuse a tiny class, so it gets the first, ordinary tables, made imbalanced.
+        yield from ((name, (frame, y > 0)) for name, (frame, y) in islice(_tables(choice), 3))
+        return
     for name, (frame, y) in _tables(choice):
         if choice.component.takes == "table":
             yield name, (frame, y)
@@ -189,6 +195,11 @@ def _measure(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> list[Any]:
 
 def _transform(choice: Choice[Any], X: Any, y: Any, unseen: Any) -> Any:
     transformer = choice.build()
+    if hasattr(transformer, "fit_resample"):
+        # Studies sort the rows before a sampler sees them.
+        dataset, resampling = Dataset.of(X, y).in_canonical_order(), Resampling(transformer)
+        resampling.fit(dataset.table, dataset.labels)
+        return resampling.resampled_[0].values
     transformer.fit(X, y if choice.component.reads_labels else None)
     table = Table.of(transformer.transform(unseen), as_given=True)
     expected = len(Bags.of(unseen).members) if choice.component.keeps_members else len(unseen)

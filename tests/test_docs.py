@@ -32,7 +32,7 @@ def test_links_lead_somewhere():
 
 
 def test_the_component_reference_is_current(command):
-    listed = [line for line in command("plugins --markdown").stdout.splitlines() if "scikit-learn's" not in line]
+    listed = [line for line in command("plugins --markdown").stdout.splitlines() if "of this name" not in line]
     assert set(listed) <= set((ROOT / "docs/components.md").read_text("utf-8").splitlines())
 
 

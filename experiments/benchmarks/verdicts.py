@@ -45,7 +45,8 @@ def verdicts(folder: Path, rng) -> dict:
     real, shuffled = (metaselect.profile(X, labels, "N3", groups=groups) for labels in (y, rng.permutation(y)))
     columns = zip(model["classes"], model["probabilities"].T, strict=True)
     auc = np.mean([roc_auc_score(truth == code, column) for code, column in columns if code in truth])
-    is_silent = real.judgement.grade == "No clear signal"
+    X, labels, groups = whole(folder)
+    is_silent = metaselect.profile(X, labels, "N3", groups=groups).judgement.grade == "No clear signal"
     return {
         "missed signal": is_silent if len(y) + len(truth) >= 200 and auc >= 0.65 else np.nan,
         "silent on shuffled": shuffled.judgement.grade == "No clear signal",

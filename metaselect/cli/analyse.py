@@ -141,7 +141,9 @@ def recommend(dataset: "Dataset", progress: "Progress", save: Path | None, seed:
 @_METRIC
 @click.option("--scoring", default="accuracy", metavar="SCORE", help="The score of the classifiers.")
 @click.option("--errors/--no-errors", default=True, help="Whether to add the 1-NN and 3-NN errors.")
-@click.option("--save", type=FILE, help="Write the table after the best transformation, as CSV.")
+@click.option(
+    "--save", type=FILE, help="Write the table after the best that reads no label, or after the only candidate."
+)
 def transform(
     dataset: "Dataset",
     progress: "Progress",
@@ -162,7 +164,7 @@ def transform(
     )
     if save:
         result.save(save)
-        output.note(f"Wrote {save}, after {result.best}")
+        output.note(f"Wrote {save}, after {result.best_to_save}")
     return result
 
 

@@ -1,5 +1,6 @@
 """Bags: cases that have several rows and one label."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,13 @@ class Bags:
         """Convert a list of arrays or frames. With `like`, columns are found by name and read as they were there."""
         if isinstance(X, Bags):
             return Bags(Table.of(X.members, like), X.sizes)
+        return cls.grouped(*cls.stacked(X, like))
+
+    @staticmethod
+    def stacked(X: Any, like: Schema | Table | None = None) -> tuple[Table, Ints]:
+        """A list of bags as one long table in the order given, and each row's bag."""
+        if isinstance(X, Bags):
+            return Table.of(X.members, like), X.owner
         if is_frame(X) or isinstance(X, DataFrameGroupBy) or not len(X):
             raise InputError("Pass a list with one array or data frame for each bag.")
         parts = [_as_pandas(bag) if is_frame(bag) else _matrix(bag) for bag in X]
@@ -41,7 +49,7 @@ class Bags:
             if part.shape[1] != parts[0].shape[1] or _names(part) != _names(parts[0]):
                 raise InputError(f"Bag {number} does not have the same columns as the first bag.")
         stacked = pd.concat(parts) if isinstance(parts[0], pd.DataFrame) else np.concatenate(parts)
-        return cls.grouped(Table.of(stacked, like), np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
+        return Table.of(stacked, like), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
 
     @classmethod
     def grouped(cls, table: Table, bag: Ints) -> "Bags":
@@ -105,7 +113,7 @@ def _names(part: Any) -> set[Any] | None:
 
 def bag_dataset(X: Any, y: Any = None, bags: Any = None, positive: Any = None) -> Dataset:
     """A data set from a long table with bag ids, or from a list of bags. An ordinary table stays one."""
-    if bags is None and _is_list_of_bags(X):
+    if bags is None and is_list_of_bags(X):
         listed = Bags.of(X)
         labels, classes = to_codes(y, "y", len(listed))
         y = np.array([*classes, None], dtype=object)[labels][listed.owner]
@@ -116,11 +124,13 @@ def bag_dataset(X: Any, y: Any = None, bags: Any = None, positive: Any = None) -
             raise InputError(f"There is no column {bags!r}. {suggestion(bags, map(str, X.columns))}")
         X, bags = X.drop(columns=bags), X[bags]
     dataset = Dataset.of(X, y, bags)
+    if isinstance(name := getattr(bags, "name", None), str):
+        dataset = replace(dataset, group_column=name)
     return dataset.with_positive(positive) if bags is None else as_bagged(dataset, positive)
 
 
-def _is_list_of_bags(X: Any) -> bool:
-    if isinstance(X, Dataset | Table) or is_frame(X) or is_sparse(X):
+def is_list_of_bags(X: Any) -> bool:
+    if isinstance(X, Dataset | Table | os.PathLike) or is_frame(X) or is_sparse(X):
         return False
     return isinstance(X, Bags) or (len(X) > 0 and np.ndim(next(iter(X))) == 2)
 

@@ -1,6 +1,5 @@
 """A calibrated blend of registered classifiers, with weights that are given."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -8,20 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from metaselect.arrays import Floats
-from metaselect.data.columns.cells import spell
 from metaselect.data.dataset import Dataset
 from metaselect.data.load import load
 from metaselect.data.sampling import weighted_sample
 from metaselect.data.table import Table
 from metaselect.errors import InputError, check_seed
-from metaselect.estimators import saving
 from metaselect.estimators.base import TableClassifier
+from metaselect.estimators.blended import Blended
 from metaselect.evaluation.blending import Blender
 from metaselect.evaluation.calibration import Support
-from metaselect.evaluation.decision import class_weights, decide
 from metaselect.evaluation.scores import ACCURACY, Score
 from metaselect.evaluation.trial import Training, Trial, in_threads, tested_size
 from metaselect.evaluation.validation import class_support, gives_probabilities
@@ -36,7 +32,7 @@ PREDICTED_CELLS = 2_000_000
 """Rows are predicted in parts of this size, which bounds the memory."""
 
 
-class BlendClassifier(TableClassifier):
+class BlendClassifier(Blended, TableClassifier):
     """Trains each member, calibrates it on held-out rows, and mixes the probabilities with the given weights.
 
     Parameters
@@ -107,12 +103,14 @@ class BlendClassifier(TableClassifier):
             return model
 
         with no_library_threads():
-            training = trial.training if trial.dataset is dataset else Training(dataset, trial.seed)
+            training = (
+                trial.training
+                if isinstance(trial, Trial) and trial.dataset is dataset
+                else Training(dataset, trial.seed)
+            )
             self.members_ = dict(zip(members, in_threads(train, list(members.values()), dataset), strict=True))
-        self.blend_, self.expansion_, self.schema_ = tested.blend, training.expansion, dataset.table.schema
-        self.classes_, held_out = pd.Index(dataset.classes).to_numpy(), tested.blend(tested.supports)
-        aim, positive = Score(self.aim), dataset.positive_code
-        self.class_weights_ = class_weights(aim, dataset.shares, positive, held_out, trial.truth.weights)
+        self.expansion_, self.schema_ = training.expansion, dataset.table.schema
+        self._adopt(tested, dataset)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -133,18 +131,9 @@ class BlendClassifier(TableClassifier):
 
     def predict(self, X: Any) -> Any:
         """The class that serves the aim best. For accuracy, that is the likeliest."""
-        probabilities = self.predict_proba(X)
-        return self.classes_[decide(probabilities, self.class_weights_)]
+        return self._decided(self.predict_proba(X))
 
     def predict_table(self, X: Any) -> pd.DataFrame:
         """What `metaselect predict` prints: any identifiers, the prediction, and the probability of each class."""
         data = X if isinstance(X, Dataset) else load(X, like=self, labels=False)
-        probabilities, names = self.predict_proba(data), [spell(label) for label in self.classes_]
-        answers = pd.DataFrame(probabilities, columns=[f"probability_{name}" for name in names])
-        answers.insert(0, "prediction", self.classes_[decide(probabilities, self.class_weights_)])
-        return pd.concat([data.identifiers_of(np.arange(len(data))), answers], axis=1)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model with its schema, without pickle. `metaselect.load_model` opens it."""
-        check_is_fitted(self)
-        saving.save_model(self, path)
+        return pd.concat([data.identifiers_of(np.arange(len(data))), self._answers(self.predict_proba(data))], axis=1)

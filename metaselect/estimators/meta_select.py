@@ -6,6 +6,7 @@ from typing import Any, Self
 from sklearn.utils.validation import check_is_fitted
 
 from metaselect.arrays import Floats
+from metaselect.estimators.bag import BagClassifier
 from metaselect.estimators.base import TableClassifier
 from metaselect.estimators.blend import BlendClassifier
 from metaselect.evaluation.scores import ACCURACY
@@ -31,7 +32,7 @@ class MetaSelectClassifier(TableClassifier):
     best_ : str
         The best single classifier.
     estimator_ : BlendClassifier
-        The trained blend.
+        The trained blend. For a data set that was loaded with its `bag`, it is a `BagClassifier`.
     recommendation_ : Recommendation
         Why it was chosen, and what to expect of it.
     """
@@ -66,25 +67,35 @@ class MetaSelectClassifier(TableClassifier):
         options = {key: getattr(self, key) for key in ("budget", "also", "members", "knowledge", "meta_learner")}
         settings = Settings(scoring=self.aim, seed=self.random_state or 0, **options)
         given = self._dataset(X, y, groups, self.time, sample_weight).with_positive(self.positive)
-        arguments = fit_arguments(X, groups, self.time, sample_weight)
-        recommendation, dataset, tested = advise(given, settings, Executor(progress), arguments)
-        model = BlendClassifier(recommendation.weights_argument, self.aim, dataset.positive, settings.seed)
+        arguments = fit_arguments(X, groups=groups, time=self.time, sample_weight=sample_weight)
+        recommendation, dataset, tested, views = advise(given, settings, Executor(progress), arguments)
+        shared: dict[str, Any] = {"aim": self.aim, "positive": dataset.positive, "random_state": settings.seed}
+        model: Any = (BlendClassifier if views is None else BagClassifier)(
+            weights=recommendation.weights_argument, **shared
+        )
         if tested is None:
             self.estimator_ = model.fit(dataset)
-        else:
+        elif views is None:
             self.estimator_ = model.finish(dataset, recommendation.members, tested, progress)
+        else:
+            complexity = recommendation.transformations.set_index("transformation").iloc[:, 0]
+            self.estimator_ = model.finish(views, recommendation.members, tested, complexity)
         self.recommendation_, self.blend_, self.best_ = recommendation, recommendation.blend, recommendation.best
         self.classes_, self.schema_ = model.classes_, model.schema_
         return self
 
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return X if isinstance(self.estimator_, BagClassifier) else self._table(X)
+
     def predict_proba(self, X: Any) -> Floats:
         """The calibrated probability of each class."""
-        table = self._table(X)
+        table = self._rows(X)
         return self.estimator_.predict_proba(table)
 
     def predict(self, X: Any) -> Any:
         """The class that serves the aim best. For accuracy, that is the likeliest."""
-        table = self._table(X)
+        table = self._rows(X)
         return self.estimator_.predict(table)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -19,8 +19,8 @@ FORMAT = 1
 MODEL = "model.skops"
 MODEL_MODULES = (
     *(f"metaselect.data.{name}" for name in ("columns.fields", "encoding", "expansion", "schema", "terms")),
-    *(f"metaselect.evaluation.{name}" for name in ("blending", "calibration")),
-    *("metaselect.estimators.blend", "metaselect.registry.bases", "metaselect_plugins."),
+    *(f"metaselect.evaluation.{name}" for name in ("bag_trial", "blending", "calibration", "cases")),
+    *("metaselect.estimators.bag", "metaselect.estimators.blend", "metaselect.registry.bases", "metaselect_plugins."),
     *("sklearn._loss.", "sklearn.ensemble.", "sklearn.neural_network.", "sklearn.tree."),
 )
 """The classes that these define make up the built-in classifiers, so they are trusted beside skops' own list."""
@@ -63,7 +63,7 @@ def load_model(path: str | os.PathLike[str], trust: Iterable[str] = ()) -> Any:
 
     Returns
     -------
-    BlendClassifier
+    BlendClassifier or BagClassifier
     """
     from skops import io
 

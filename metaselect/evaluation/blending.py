@@ -60,6 +60,7 @@ class Blender:
     most_members: int | None = None
     is_fixed: bool = False
     least_weight: float = LEAST_WEIGHT
+    prior_rows: float = PRIOR_ROWS
 
     def fit(self, supports: Mapping[str, Support], truth: Truth, start: Blend | None = None) -> Blend:
         """`start` only saves steps."""
@@ -81,12 +82,12 @@ class Blender:
         kept = np.argsort(-prior, kind="stable")
         if not self.is_fixed:
             likelihoods = np.array([calibrated[name][rows, truth.labels] for name in names])
-            weights = mixture_weights(likelihoods, truth.weights, prior)
+            weights = mixture_weights(likelihoods, truth.weights, prior, self.prior_rows)
             count = min(max(1, int((weights >= self.least_weight).sum())), self.most_members or len(names))
             kept = np.argsort(-weights, kind="stable")[:count]
             if count == 1:  # The heaviest member may only complement the others.
                 kept = (np.log(likelihoods + 1e-300) @ truth.weights).argmax(axis=0, keepdims=True)
-            weights[kept] = mixture_weights(likelihoods[kept], truth.weights, prior[kept])
+            weights[kept] = mixture_weights(likelihoods[kept], truth.weights, prior[kept], self.prior_rows)
         return {names[k]: float(weights[k] / weights[kept].sum()) for k in sorted(kept, key=lambda k: -weights[k])}
 
     def cross_fitted(self, supports: Mapping[str, Support], truth: Truth, whole: Blend, seed: int) -> Floats:
@@ -99,13 +100,13 @@ class Blender:
         return probabilities
 
 
-def mixture_weights(likelihoods: Floats, row_weights: Floats, prior: Floats) -> Floats:
+def mixture_weights(likelihoods: Floats, row_weights: Floats, prior: Floats, prior_rows: float = PRIOR_ROWS) -> Floats:
     """The members' weights by the EM algorithm, under a Dirichlet prior (Smyth and Wolpert 1999).
 
     `likelihoods` has a row for each member, with its probability of each tested row's class.
     """
-    counts = PRIOR_ROWS * prior / prior.sum()
-    weights = (counts / PRIOR_ROWS + 1 / len(prior)) / 2
+    counts = prior_rows * prior / prior.sum()
+    weights = (counts / prior_rows + 1 / len(prior)) / 2
     for _ in range(EM_STEPS if len(prior) > 1 else 0):
         weights = weights * (likelihoods @ (row_weights / (weights @ likelihoods + 1e-300))) + counts
         weights /= weights.sum()

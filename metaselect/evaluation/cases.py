@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metaselect.arrays import Ints
+from metaselect.arrays import Bools, Ints
 from metaselect.data.bags import Bags
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import Expansion
@@ -15,8 +15,11 @@ from metaselect.data.schema import check_finite
 from metaselect.data.table import Table
 from metaselect.errors import InputError
 from metaselect.evaluation.folds import assign_folds, units
+from metaselect.evaluation.resampling import Resampling
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Transformation
+
+RESAMPLED, UNSEEN = 0, 1
 
 
 class Cases:
@@ -48,6 +51,9 @@ class Cases:
     def views(self, transformation: Choice[Transformation], seed: int) -> list[Dataset]:
         """The tables to measure. A transformation that reads labels is fitted on each half and shown the other."""
         everything = np.arange(len(self))
+        if is_sampler(transformation):
+            half = self.folds(2, seed)
+            return [self._resampled_beside(transformation, half == side, seed) for side in (0, 1)]
         if not transformation.component.reads_labels:
             return [self.transformed(self.fit(transformation, everything, seed), everything)]
         half = self.folds(2, seed)
@@ -55,6 +61,21 @@ class Cases:
             self.transformed(self.fit(transformation, everything[half != side], seed), everything[half == side])
             for side in (0, 1)
         ]
+
+    def _resampled_beside(self, sampler: Choice[Transformation], is_unseen: Bools, seed: int) -> Dataset:
+        """The resampled rows as one group, and rows that the sampler never saw as another.
+
+        A row's neighbours then come from the other group, so a synthetic row cannot make its parents look easy.
+        """
+        fitted = self.fit(sampler, np.flatnonzero(~is_unseen), seed)
+        (resampled, labels, _), unseen = (
+            fitted.transformer.resampled_,
+            fitted.apply(self.inputs.take(np.flatnonzero(is_unseen)))[0],
+        )
+        both = replace(unseen, values=np.vstack([resampled.values, unseen.values]))
+        side = np.repeat([RESAMPLED, UNSEEN], [len(resampled), len(unseen)])
+        labels = np.concatenate([labels, self.labels[is_unseen]])
+        return Dataset(both, labels, self.dataset.classes, np.arange(len(both)), side, [RESAMPLED, UNSEEN]).checked()
 
     def transformed(self, fitted: "FittedTransformation", cases: Ints) -> Dataset:
         """Some cases after a transformation. `lines` tells the case behind each row."""
@@ -79,10 +100,20 @@ class FittedTransformation:
             check_fits(transformation, is_bagged=isinstance(inputs, Bags))
             self.transformer = transformation.build(seed)
             self._expansion = Expansion()
+            if hasattr(self.transformer, "fit_resample"):
+                self.transformer = Resampling(self.transformer)
             if not hasattr(self.transformer, "transform_to_table"):
                 self._expansion.fit_transform(inputs.members if isinstance(inputs, Bags) else inputs)
             # Withholding the labels means that a transformation cannot read them without saying so.
-            self.transformer.fit(self._offered(inputs), y if transformation.component.reads_labels else None)
+            reads_labels = transformation.component.reads_labels or isinstance(self.transformer, Resampling)
+            self.transformer.fit(self._offered(inputs), y if reads_labels else None)
+
+    def training_rows(self, inputs: Table | Bags, y: Ints) -> tuple[Table, Ints, Ints]:
+        """From what it was fitted on: the rows to train on, their labels, and each one's case, or -1 if it has none."""
+        if isinstance(self.transformer, Resampling):
+            return self.transformer.resampled_
+        table, owner = self.apply(inputs)
+        return table, y[owner], owner
 
     def _offered(self, inputs: Table | Bags) -> Any:
         """Our base classes take our own types; any other transformer gets frames of numbers and categories."""
@@ -103,6 +134,11 @@ class FittedTransformation:
         if len(table) != len(owner):
             raise ValueError(f"The transformation returned {len(table)} rows where {len(owner)} were expected.")
         return table, owner
+
+
+def is_sampler(transformation: Choice[Transformation]) -> bool:
+    """Whether it adds or drops training rows, and leaves other rows as they are."""
+    return hasattr(transformation.build(), "fit_resample")
 
 
 def fits(transformation: Choice[Transformation], is_bagged: bool) -> bool:

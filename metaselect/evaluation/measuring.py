@@ -13,7 +13,7 @@ from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import stratified_rows
 from metaselect.errors import InputError
 from metaselect.evaluation import folds
-from metaselect.evaluation.cases import Cases
+from metaselect.evaluation.cases import UNSEEN, Cases, is_sampler
 from metaselect.execution.task import Record, Work
 from metaselect.geometry.problem import Metric, Problem
 from metaselect.registry.choice import Choice
@@ -137,6 +137,7 @@ class Measuring(Work[Measurement]):
     ) -> None:
         self._dataset, self._seed, self._shuffle = dataset, seed, shuffle
         views = [dataset] if transformation is None else Cases(dataset).views(transformation, seed)
+        self._resamples = transformation is not None and is_sampler(transformation)
         self.is_sampled = max_rows is not None and len(views[0]) > max_rows
         self.problems: list[Problem] = []
         self.first_rows = np.arange(len(views[0]))
@@ -173,6 +174,10 @@ class Measuring(Work[Measurement]):
         if self._shuffle is None or not choice.computes_like(self._shuffle):
             return None
         dataset, count = self._dataset, COSTLY_SHUFFLES if choice.component.shuffled is None else SHUFFLES
+        if self._resamples:
+            return np.mean(
+                [under_labels(each, choice, _with_unseen_shuffled(each, count)) for each in self.problems], axis=0
+            )
         groups = None if dataset.is_bagged else dataset.groups
         labelings = folds.shuffled_labels(Cases(dataset).labels, groups, count, self._seed)
         # After a transformation, `lines` holds the case behind each row.
@@ -181,6 +186,13 @@ class Measuring(Work[Measurement]):
             for problem in self.problems
         ]
         return np.mean(levels, axis=0)
+
+
+def _with_unseen_shuffled(problem: Problem, count: int) -> NDArray[np.int16]:
+    """The resampled rows keep the labels that the sampler gave them, since copies must not be told apart."""
+    labelings, is_unseen = np.tile(problem.y.astype(np.int16), (count, 1)), problem.groups == UNSEEN
+    labelings[:, is_unseen] = folds.shuffled_labels(problem.y[is_unseen], None, count, problem.seed)
+    return labelings
 
 
 def _samples(dataset: Dataset, size: int, seed: int) -> list[Ints]:

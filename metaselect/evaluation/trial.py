@@ -118,9 +118,7 @@ class Trial:
             values = np.empty((len(self.rows), len(self.dataset.classes)))
             for number in range(self.folds):
                 values[fold == number] = self._validation.predict(estimator, number, needs_classes=False)[1]
-        if not np.isfinite(values).all():
-            raise ValueError("Its predictions are not finite.")
-        return Support(values, gives_probabilities(estimator))
+        return checked_support(values, estimator)
 
     def with_columns_shuffled(self, choice: Choice[Classifier], columns: list[int]) -> tuple[list[Support], Truth]:
         """The support for rows of the first fold as they are, and then with each of these columns shuffled in turn."""
@@ -136,6 +134,12 @@ class Trial:
             ]
         truth = self.truth.take(np.flatnonzero(self._validation.fold[self.rows] == 0)[rows])
         return [Support(part, gives_probabilities(estimator)) for part in np.split(support, len(copies))], truth
+
+
+def checked_support(values: Floats, estimator: Any) -> Support:
+    if not np.isfinite(values).all():
+        raise ValueError("Its predictions are not finite.")
+    return Support(values, gives_probabilities(estimator))
 
 
 def may_leave_out(dataset: Dataset) -> bool:

@@ -78,11 +78,16 @@ class Validation(Work[Predictions]):
             train = train[stratified_rows(self.cases.labels[train], self._most_training_cases, self.seed)]
         test = np.flatnonzero(self.fold == fold)
         fitted = self.cases.fit(self.transformation, train, self.seed)
-        table, owner = fitted.apply(self.cases.inputs.take(train))
+        table, labels, owner = fitted.training_rows(self.cases.inputs.take(train), self.cases.labels[train])
         rows, test_owner = fitted.apply(self.cases.inputs.take(test))
-        labels, expansion = self.cases.labels[train][owner], Expansion()
+        expansion = Expansion()
         units, weights = self.cases.units[train][owner], self.cases.dataset.weights
-        plain, weights = expansion.fit_transform(table, labels, units), None if weights is None else weights[train]
+        if (owner < 0).any():
+            units, weights = np.arange(len(owner)), None
+        plain, weights = (
+            expansion.fit_transform(table, labels, units),
+            None if weights is None else weights[train][owner],
+        )
         tested = expansion.transform(Table.of(rows, like=table))
         split = Split(plain, labels, tested, test_owner, units, weights, expansion.column_of)
         is_costly = not (fitted.keeps_members and expansion.is_idle)

@@ -10,6 +10,7 @@ from metaselect import defaults
 from metaselect.arrays import Floats, Ints
 from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import sample, weighted_sample
+from metaselect.errors import listing
 from metaselect.evaluation import folds
 from metaselect.evaluation.calibration import Calibration
 from metaselect.evaluation.trial import Trial
@@ -25,6 +26,7 @@ NEARLY, CLOSELY, COPY = 0.12, 0.06, 0.01
 """Balanced errors under which a column nearly gives the class, follows it closely, and copies it."""
 TIMES_WORSE, POINTS_WORSE, ROWS_WORSE = 3, 0.07, 5
 """Without a leak, the error is this many times as high, and higher by at least this much and by so many rows."""
+MOST_TOLD = 3
 MOST_LEAKS, POOR, LEAD_ALONE = 4, 0.5, 1.5
 
 
@@ -43,6 +45,11 @@ class Leak(NamedTuple):
             f"Likely leak: {what} {does}, with a balanced error of {self.error:.1%}. Without it, a forest has "
             f"{self.error_of_others:.1%}. Unless the column is known in advance, ignore it."
         )
+
+
+def sentences(leaks: list[Leak]) -> list[str]:
+    more = [f"Likely leak too: {listing(leak.column for leak in leaks[MOST_TOLD:])}."] * (len(leaks) > MOST_TOLD)
+    return [leak.sentence for leak in leaks[:MOST_TOLD]] + more
 
 
 class SingleColumns:

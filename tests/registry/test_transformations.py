@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import scale
 
 from helpers import blobs, witness_bags
@@ -76,3 +77,21 @@ def test_ranks_of_new_values_count_ties_half_and_skip_gaps(rows):
     counts = np.isfinite(known).sum(axis=0)
     expected = np.where(np.isnan(new), np.nan, below / np.where(counts, counts, np.nan))
     assert build_transformation("rank").fit(known).transform(new).to_numpy() == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize("measure", ["kDN", "N1"])
+def test_the_least_complex_columns_include_those_that_only_matter_together(measure):
+    X = np.random.default_rng(0).uniform(-1, 1, (800, 30))
+    kept = build_transformation("least_complex_columns", measure=measure).fit_transform(X, X[:, 6] * X[:, 18] > 0)
+    assert list(kept) == ["x7", "x19"]
+
+
+def test_the_least_complex_rows_are_few_and_clean_and_keep_a_rare_class():
+    (X, y), (unseen, truth) = blobs(600, gap=4), blobs(1000, gap=4, seed=1)
+    noisy = np.where(np.arange(600) % 21 == 0, 1 - y, y)
+    noisy[[1, 2, 3]] = 2
+    sampler = build_transformation("least_complex_rows")
+    rows, labels = sampler.fit_resample(X, noisy)
+    assert len(rows) < 120 and 2 in labels and np.mean(sampler.sample_indices_ % 21 == 0) < 0.05
+    before, after = (KNeighborsClassifier(1).fit(*each).score(unseen, truth) for each in ((X, noisy), (rows, labels)))
+    assert after > before

@@ -5,8 +5,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import metaselect
-from helpers import blobs, witness_bags, write_spec
+from helpers import ROOT, blobs, witness_bags, write_spec
 from metaselect import InputError, rank_transformations
+from metaselect.evaluation.evaluator import Evaluator
+from metaselect.execution.executor import Executor
 
 WITNESS = {"name": "max_member", "params": {"column": 1}, "label": "witness"}
 
@@ -73,8 +75,15 @@ def test_a_bag_of_mixed_labels_is_named_and_a_rule_settles_it():
 
 def test_an_ordinary_table_gets_the_transformations_of_tables():
     ranking = rank_transformations(*blobs(200, 200, gap=2))
-    assert ranking.best == "k_best"
-    assert set(ranking.table.index) == {"unchanged", "rank", "pca", "k_best"}
+    assert ranking.best in ("k_best", "least_complex_columns")
+    assert set(ranking.table.index) == {
+        "unchanged",
+        "rank",
+        "pca",
+        "k_best",
+        "least_complex_columns",
+        "least_complex_rows",
+    }
 
 
 def test_a_large_table_is_cross_validated_on_a_sample_and_says_so():
@@ -86,3 +95,55 @@ def test_a_large_table_is_cross_validated_on_a_sample_and_says_so():
     assert "The errors are cross-validated on a stratified sample of 200 cases." in ranking.notes
     wrong = 200 * ranking.table[ranking.errors].to_numpy()
     assert ranking.table["rows"].tolist() == [600] and wrong == pytest.approx(wrong.round())
+
+
+def test_a_table_that_was_chosen_by_its_labels_is_saved_only_when_it_is_asked_for(command):
+    X, y = blobs(100, 300, gap=2)
+    pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv("t.csv", index=False)
+    command("transform t.csv --no-errors --transformations unchanged,k_best --save plain.csv")
+    command("transform t.csv --no-errors --transformations k_best --save chosen.csv")
+    assert (pd.read_csv("plain.csv").shape[1], pd.read_csv("chosen.csv").shape[1]) == (301, 21)
+
+
+def test_the_best_has_one_row_for_each_bag_and_is_not_called_ahead_against_the_errors():
+    ranking = rank_transformations(*witness_bags(40), transformations=["all_members", "average", "centroid"])
+    table = ranking.table.loc[["all_members", "average", "centroid"]].assign(tied_with_best=[True, False, False])
+    table[ranking.errors] = np.tile([[0.4], [0.4], [0.1]], 2)
+    forced = type(ranking)(ranking.dataset, ranking.settings, table, "N1", Evaluator(Executor()), [])
+    assert (forced.best, forced.lower_errors, len(forced.transformed())) == ("average", ["centroid"], 40)
+    assert "clearly ahead" not in repr(forced) and "'centroid' did better" in repr(forced)
+
+
+def test_with_shuffled_labels_no_sampler_or_selector_beats_the_unchanged_table():
+    names = ["unchanged", "least_complex_columns", "least_complex_rows", "SMOTE", "RandomOverSampler"]
+    tables = []
+    for seed in range(16):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(120, 6)), rng.permutation(120) < 36
+        tables.append(
+            rank_transformations(X, y, transformations=names, measures=["N1"], classifiers=["knn"], folds=3).table
+        )
+    assert np.mean([table["tied_with_best"]["unchanged"] for table in tables]) >= 0.8
+    assert pd.DataFrame([table["score"] < table["score"]["unchanged"] for table in tables]).mean().max() <= 0.8
+    assert pd.concat(tables)["knn balanced error"].groupby(level=0).mean().between(0.46, 0.55).all()
+
+
+def test_a_sampler_changes_the_training_rows_only():
+    seen = []
+
+    class Doubling:
+        def fit_resample(self, X, y):
+            seen.append(len(X))
+            return np.vstack([X, X + 1e-3]), np.tile(y, 2)
+
+    metaselect.register(metaselect.Transformation("doubling", Doubling, takes="table"))
+    table = rank_transformations(*blobs(100, gap=0), transformations=["doubling"], folds=5).table
+    assert sorted(set(seen)) == [50, 80] and set(table.index) == {"doubling", "unchanged"}
+    assert table.loc["doubling", "N1"] > 0.3 and table.loc["doubling", "1-NN error"] > 0.35
+
+
+def test_the_resampling_study_runs_and_rebalancing_helps_rare_classes():
+    losses = metaselect.run(ROOT / "experiments/resampling.yaml", track=False, jobs=1).losses
+    assert (
+        losses.notna().all(axis=None) and losses["random oversampling"].mean() < losses["no resampling"].mean() - 0.03
+    )

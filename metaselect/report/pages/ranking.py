@@ -14,8 +14,12 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
     yield Heading(f"Least complex by {order_by}: {ranking.best}")
     if ranking.ties:
         yield Text(f"On these data it cannot be told apart from {listing(ranking.ties, 12)}.")
-    elif len(table) > 1:
+    elif len(table) > 1 and not ranking.lower_errors:
         yield Text("It is clearly ahead of every other candidate.")
+    if table.index[0] != ranking.best:
+        yield Text(f"{table.index[0]!r} comes first, but keeps a row for each member, which a pipeline cannot follow.")
+    if ranking.lower_errors:
+        yield Text(f"It is not among those with the lowest errors: {listing(ranking.lower_errors, 5)} did better.")
     names = [("= " if tied else "  ") + name for name, tied in table["tied_with_best"].items()]
     errors = ranking.errors + ranking.balanced_errors
     # Headers break at spaces, which keeps the table within 80 columns.
@@ -31,7 +35,7 @@ def blocks(ranking: Ranking) -> Iterator[Block]:
     unusual = table[table["score"] != table[order_by]]
     if len(unusual):
         yield Heading("Placed by their own level under shuffled labels")
-        yield Text("These are measured on another number of rows, which moves the measure by itself.", quiet=True)
+        yield Text("These are measured on other rows than the rest, which moves the measure by itself.", quiet=True)
         yield Grid(
             unusual[["rows", order_by, "shuffled", "score"]].rename(columns={"score": "counts as"}).reset_index()
         )

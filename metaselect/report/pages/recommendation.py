@@ -32,16 +32,18 @@ def _error_name(result: Recommendation) -> str:
 
 
 def _expectation(result: Recommendation) -> Iterator[Block]:
-    yield Heading("What to expect on later rows" if result.is_for_later_rows else "What to expect on new rows")
+    yield Heading(
+        "What to expect on later rows" if result.is_for_later_rows else f"What to expect on new {result.unit}s"
+    )
     if result.aim not in (ACCURACY, BALANCED_ACCURACY) and not np.isnan(result.expected_score):
         yield Text(
             "Expected {}: {:.3f} (90% interval {:.3f} to {:.3f}).".format(
                 result.aim, result.expected_score, *result.score_interval
             )
         )
-    low, high = result.interval
+    (low, high), error = result.interval, _error_name(result) + " per bag" * result.dataset.is_bagged
     yield Text(
-        f"Expected {_error_name(result)}: {result.expected_error:.1%} (90% interval {low:.1%} to {high:.1%}). "
+        f"Expected {error}: {result.expected_error:.1%} (90% interval {low:.1%} to {high:.1%}). "
         f"Guessing the largest class: {result.baseline_error:.1%}."
     )
     if scores := result.scores:
@@ -49,7 +51,7 @@ def _expectation(result: Recommendation) -> Iterator[Block]:
             f"AUC: {scores[ROC_AUC]:.3f}, where 0.5 is chance and 1 is perfect. "
             f"Log loss: {scores[LOG_LOSS]:.3f}, where 0 means sure and right."
         )
-        if is_imbalanced(result.dataset.counts) or result.aim != ACCURACY:
+        if is_imbalanced(result.counts) or result.aim != ACCURACY:
             recalls = result.recalls.dropna().sort_values(kind="stable")
             shown = ", ".join(f"{recall:.0%} of {name!r}" for name, recall in recalls[:MOST_RECALLS].items())
             more = f", and more of each of the other {len(recalls) - MOST_RECALLS}" * (len(recalls) > MOST_RECALLS)
@@ -90,6 +92,15 @@ def _ranking(result: Recommendation) -> Iterator[Block]:
 
 def _reasons(result: Recommendation) -> Iterator[Block]:
     yield Heading("Why these members")
+    if len(transformations := result.transformations):
+        yield Grid(transformations, {"weight": ".0%"})
+        measure = transformations.columns[1]
+        yield Text(
+            f"{measure}: {result.measure_summaries.get(measure, 'the complexity')}, after each transformation. "
+            "The less complex start with more weight, and held-out bags settle it.",
+            quiet=True,
+        )
+        return
     reasons = result.reasons[["measure", "summary", "percentile", "favours", "effect"]]
     yield Grid(reasons.rename(columns={"summary": "what it says"}), {"percentile": ".0f", "effect": "+.1%"})
     yield Text(

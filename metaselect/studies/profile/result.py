@@ -67,6 +67,10 @@ class Profile(Result):
     def __len__(self) -> int:
         return len(self._values)
 
+    def higher_is_harder(self, name: str) -> bool:
+        """The direction of one of its measures."""
+        return self._choice_of[name].component.higher_is_harder
+
     def keys(self) -> Iterable[str]:
         """The names of the measures."""
         return self._values.keys()

@@ -6,9 +6,9 @@ import numpy as np
 
 from metaselect.arrays import Bools, Floats, Ints
 
-MOST_ODDS = 0.05
+MOST_ODDS = 0.07
 """A suspect's own class has at most this share of the likeliest class's probability."""
-MOST_EVIDENCE = 0.2
+MOST_EVIDENCE = 0.25
 """The same after dividing by the shares of the classes, so that being rare is not held against a row."""
 MOST_OF_CLASS = 0.25
 FEWEST_OF_CLASS = 5

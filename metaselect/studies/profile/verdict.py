@@ -12,6 +12,7 @@ from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import stratified_rows
 from metaselect.errors import counted, listing
 from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, Score, is_imbalanced
+from metaselect.studies.leaks import sentences
 from metaselect.studies.profile import causes
 from metaselect.studies.profile.diagnosis import Diagnosis
 
@@ -56,7 +57,10 @@ class Verdict:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        leaks = [Finding(each.sentence, f"Ignore {each.column!r} and profile again.") for each in self.diagnosis.leaks]
+        leaks = list(map(Finding, sentences(self.diagnosis.leaks)))
+        if leaks:
+            names = listing(each.column for each in self.diagnosis.leaks)
+            leaks[0] = leaks[0]._replace(advice=f"Ignore {names} and profile again.")
         explained = [] if self.grade == NO_SIGNAL or leaks else [*self._hidden_signal(), *self._boundary()]
         return [
             self._difficulty(),

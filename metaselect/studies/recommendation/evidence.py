@@ -15,7 +15,7 @@ from metaselect.evaluation.scores import Score
 from metaselect.evaluation.trial import Trial, in_threads
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier
-from metaselect.studies.recommendation.search import Round
+from metaselect.studies.recommendation.search import AnyTrial, Round
 
 USUAL_LEARNING, FASTEST_LEARNING = 0.3, 0.7
 """The loss is taken to fall with such a power of the rows (Cortes et al. 1993)."""
@@ -53,7 +53,7 @@ class Evidence:
     ) -> "Evidence":
         last = rounds[-1]
 
-        def assessed(probabilities: Floats, trial: Trial) -> Assessment:
+        def assessed(probabilities: Floats, trial: AnyTrial) -> Assessment:
             return Assessment(probabilities, trial.truth, aim, whole.shares, whole.positive_code, len(whole))
 
         crossed = last.blender.cross_fitted(last.supports, last.trial.truth, last.blend, last.trial.seed)
@@ -108,7 +108,7 @@ def date_column(dataset: Dataset) -> str | None:
     return max(medians, key=medians.__getitem__, default=None)
 
 
-def _forward_trial(trial: Trial) -> Trial | None:
+def _forward_trial(trial: AnyTrial) -> Trial | None:
     if (column := date_column(trial.dataset)) is None:
         return None
     try:

@@ -10,6 +10,7 @@ from metaselect import defaults
 from metaselect.data.dataset import Dataset
 from metaselect.data.expansion import encoded_width
 from metaselect.errors import InputError
+from metaselect.evaluation.blending import Blender
 from metaselect.evaluation.evaluator import Evaluator
 from metaselect.evaluation.predictions import ERROR_TABLES
 from metaselect.evaluation.problems import Failure, PlannedProblem
@@ -101,9 +102,21 @@ class Plan:
                 allowance -= known[name]
         return [*self.entered, *(name for name in self.weights.index if name in picked)]
 
+    def blender(self, members: int | None) -> Blender:
+        return Blender(dict(self.weights.items()), self.shares.to_numpy(), members or MEMBERS)
+
+    def intervals(self, rows: float) -> pd.DataFrame:
+        """Each classifier's forecast error, with its interval for a test on so many rows."""
+        return self.forecaster.errors.intervals(self.measures, rows)
+
+    @property
+    def order(self) -> pd.Series:
+        """By which the classifiers are ranked without a test, lowest first."""
+        return self.errors if self.forecaster.has_weights else -self.weights
+
     @property
     def likely_best(self) -> str:
-        return str(self.errors.idxmin() if self.forecaster.has_weights else self.weights.idxmax())
+        return str(self.order.idxmin())
 
     def untested_blend(self, members: int | None) -> dict[str, float]:
         """The blend by the measures alone. A forecast order says nothing of blending, so it gives one classifier."""

@@ -50,9 +50,8 @@ def _tested_row(single: Single, best: Single, error: Score) -> dict[str, Any]:
 
 def forecast_ranking(plan: Plan, blend: Mapping[str, float], rows: float) -> pd.DataFrame:
     """Here a tie is a classifier whose forecast error lies within a tenth of the best's interval."""
-    order = plan.errors if plan.forecaster.has_weights else -plan.weights
-    table = plan.forecaster.errors.intervals(plan.measures, rows).rename(columns={"loss": "expected_error"})
-    table = table.loc[order.sort_values(kind="stable").index]
+    table = plan.intervals(rows).rename(columns={"loss": "expected_error"})
+    table = table.loc[plan.order.sort_values(kind="stable").index]
     best = table.iloc[0]
     is_tied = (table["expected_error"] - best["expected_error"]).abs() <= (best["high"] - best["low"]) / 10
     return _completed(table.assign(status="predicted", folds=0, tied_with_best=is_tied), plan, blend)

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import make_pipeline
 
 from metaselect.data.dataset import Dataset
 from metaselect.data.table import Table
 from metaselect.evaluation.assessment import Expected
+from metaselect.evaluation.bag_trial import Paired
+from metaselect.evaluation.cases import Cases
 from metaselect.evaluation.problems import Failure
 from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, ROC_AUC, Score, is_imbalanced
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Measure
 from metaselect.registry.lookup import installed
 from metaselect.studies.knowledge import percentiles
+from metaselect.studies.leaks import sentences
+from metaselect.studies.recommendation.bags import BagPlan
 from metaselect.studies.recommendation.evidence import Evidence
 from metaselect.studies.recommendation.plan import MOST_PAIRED_CLASSES, Plan
 from metaselect.studies.recommendation.ranking import best_tested, forecast_ranking, tested_ranking
@@ -56,7 +61,9 @@ class Recommendation(Result):
             naming_columns=None,
         )
         """Without its feature values and identifiers, which a fitted model must not carry around."""
-        self.is_sampled = evidence is not None and evidence.rows < len(dataset)
+        self.counts = np.bincount(Cases(dataset).labels)
+        """The number of rows in each class, or of bags."""
+        self.is_sampled = evidence is not None and evidence.rows < dataset.case_count
         self.is_unfamiliar = plan.is_unfamiliar
         """Whether the table is unlike every known one."""
         self._plan, self._evidence, self._fit_arguments = plan, evidence, fit_arguments
@@ -66,13 +73,35 @@ class Recommendation(Result):
         self.notes = [*dataset.all_notes(), *(f"Left out {name}: {why}." for name, why in plan.refused.items())]
         if evidence is not None and self.is_sampled:
             self.notes.append(
-                f"Sampled: the choice rests on {evidence.rows:,} of the {len(dataset):,} rows, and a larger budget "
-                "buys more. The expected score allows for training on all of them."
+                f"Sampled: the choice rests on {evidence.rows:,} of the {dataset.case_count:,} {self.unit}s, "
+                "and a larger budget buys more. The expected score allows for training on all of them."
             )
         if len(dataset.classes) > MOST_PAIRED_CLASSES:
             self.notes.append("The measures of pairs of classes are estimated from some of the classes.")
         if search is not None and search.ran_out_of_time:
             self.notes.append("The budget ran out, so another run may test other classifiers or other rows.")
+
+    @property
+    def unit(self) -> str:
+        """What each score is counted in."""
+        return "bag" if self.dataset.is_bagged else "row"
+
+    @property
+    def transformations(self) -> pd.DataFrame:
+        """For bags, each transformation's complexity and its weight in the blend. Otherwise it is empty."""
+        if not isinstance(self._plan, BagPlan):
+            return pd.DataFrame()
+        weights = pd.Series(self.blend).groupby(lambda label: self._pairs[label].transformation.label).sum()
+        return (
+            self._plan.complexity.to_frame()
+            .assign(weight=weights)
+            .fillna({"weight": 0})
+            .reset_index(names="transformation")
+        )
+
+    @property
+    def _pairs(self) -> Any:
+        return self.members
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -90,7 +119,7 @@ class Recommendation(Result):
     @property
     def _effective_rows(self) -> float:
         """A balanced error is as uncertain as its rarest classes make it."""
-        counts = self.dataset.counts
+        counts = self.counts
         return len(counts) ** 2 / (1 / counts).sum() if self.aim == BALANCED_ACCURACY else counts.sum()
 
     @cached_property
@@ -188,7 +217,7 @@ class Recommendation(Result):
     @cached_property
     def warnings(self) -> list[str]:
         """What would make the expected error misleading if it stood alone."""
-        lines = [leak.sentence for leak in self._plan.leaks]
+        lines = sentences(self._plan.leaks)
         if self.drift and self.drift["found"]:
             lines.append(
                 "The data drift over {column!r}: a model of earlier rows errs on {later_error:.1%} of the latest, "
@@ -204,7 +233,7 @@ class Recommendation(Result):
             lines.append(f"This is not clearly better than always guessing the largest class.{ranks}")
         elif not is_for_errors and not self._ranks_rows:
             lines.append("This is not clearly better than guessing.")
-        if self.aim == ACCURACY and is_imbalanced(self.dataset.counts):
+        if self.aim == ACCURACY and is_imbalanced(self.counts):
             lines.append(
                 "The classes are imbalanced, so a low error can hide missing the rare ones. "
                 "If they matter, set the aim to balanced_accuracy or f1."
@@ -242,7 +271,7 @@ class Recommendation(Result):
     @cached_property
     def percentiles(self) -> pd.Series:
         """Where each measure lies among the known tables."""
-        return percentiles(self.measures, self._plan.forecaster.knowledge, len(self.dataset), len(self.dataset.classes))
+        return percentiles(self.measures, self._plan.forecaster.knowledge, self.counts.sum(), len(self.counts))
 
     @property
     def members(self) -> dict[str, Choice[Classifier]]:
@@ -255,12 +284,20 @@ class Recommendation(Result):
         return {name: each.component.summary for name, each in self._plan.classifiers.items()}
 
     def classifier(self) -> Any:
-        """The best single classifier, unfitted. It takes frames with text and gaps."""
-        return self._plan.classifiers[self.best].build(self._seed)
+        """The best single classifier, unfitted. It takes frames with text and gaps, or a list of bags."""
+        best = self._plan.classifiers[self.best]
+        if isinstance(best, Paired):
+            return make_pipeline(best.transformation.build(self._seed), best.build(self._seed))
+        return best.build(self._seed)
 
     @property
     def weights_argument(self) -> Any:
-        """The blend as `BlendClassifier` takes it."""
+        """The blend as `BlendClassifier` or `BagClassifier` takes it."""
+        if self.dataset.is_bagged:
+            return [
+                (each.transformation.label, each.as_named(), round(self.blend[name], 4))
+                for name, each in self._pairs.items()
+            ]
         members: list[dict[str, Any]] = [
             each.to_dict() | {"weight": self.blend[name]} for name, each in self.members.items()
         ]
@@ -277,12 +314,13 @@ class Recommendation(Result):
             weights = {name: round(weight, 3) for name, weight in weights.items()}
         settings = {"aim": self.aim, "positive": self.dataset.positive, "random_state": self._seed}
         given = "".join(f", {key}={value!r}" for key, value in settings.items() if value not in (ACCURACY, None, 0))
+        estimator = "BagClassifier(weights=" if self.dataset.is_bagged else "BlendClassifier("
         reads_file = self.dataset.loaded_by is not None and self._fit_arguments.startswith("data")
         return "\n".join(
             [
                 "import metaselect",
                 *[f"data = {self.dataset.loaded_by}"] * reads_file,
-                f"model = metaselect.BlendClassifier({weights!r}{given})",
+                f"model = metaselect.{estimator}{weights!r}{given})",
                 f"model.fit({self._fit_arguments})",
             ]
         )
@@ -294,8 +332,13 @@ class Recommendation(Result):
     def summary(self) -> dict[str, Any]:
         answer = ("blend", "best", "ties", "aim", "expected_error", "interval", "baseline_error", "expected_score")
         detail = ("score_interval", "scores", "recalls", "single_loses", "drift", "leaks", "warnings", "code")
-        evidence = ("ranking", "reasons", "similar", "measures", "percentiles")
-        facts = {"target": self.dataset.target, "sampled": self.is_sampled, "unfamiliar": self.is_unfamiliar}
+        evidence = ("ranking", "reasons", "transformations", "similar", "measures", "percentiles")
+        facts = {
+            "target": self.dataset.target,
+            "unit": self.unit,
+            "sampled": self.is_sampled,
+            "unfamiliar": self.is_unfamiliar,
+        }
         return {name: getattr(self, name) for name in answer + detail + evidence} | facts
 
     def metrics(self) -> dict[str, float]:

@@ -12,6 +12,7 @@ from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import weighted_sample
 from metaselect.errors import InputError, describe
 from metaselect.evaluation.assessment import row_log_losses
+from metaselect.evaluation.bag_trial import BagTrial
 from metaselect.evaluation.blending import Blend, Blender
 from metaselect.evaluation.calibration import Support
 from metaselect.evaluation.trial import Trial, in_threads, tested_size
@@ -27,12 +28,14 @@ PLANNED_SHARE_OF_TIME = 0.75
 PROMISING = 0.15
 """With this much forecast weight, a classifier goes on to the next sample even if it was of no use on the last."""
 
+AnyTrial = Trial | BagTrial
+
 
 @dataclass(eq=False)
 class Round:
     """The classifiers that were tested on one sample."""
 
-    trial: Trial
+    trial: AnyTrial
     blender: Blender
     supports: dict[str, Support] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
@@ -64,7 +67,9 @@ class Search:
         seed: int,
         deadline: float | None,
         progress: Progress,
+        trial_of: Callable[[Dataset], AnyTrial],
     ) -> None:
+        self._trial_of = trial_of
         self.dataset, self.classifiers, self.blender, self.costs = dataset, classifiers, blender, costs
         self.seed, self.deadline, self.progress = seed, deadline, progress
         self.rounds: list[Round] = []
@@ -77,7 +82,7 @@ class Search:
         size: int | None = self._first_size(picked)
         while size is not None:
             start = time.monotonic()
-            current = Round(Trial(weighted_sample(self.dataset, size, self.seed), self.seed), self.blender)
+            current = Round(self._trial_of(weighted_sample(self.dataset, size, self.seed)), self.blender)
             self._test(current, picked)
             if not current.supports or (self.deadline is not None and size == len(self.dataset)):
                 self._test(current, [name for name in by_prior if name not in picked])

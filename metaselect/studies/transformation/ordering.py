@@ -11,7 +11,9 @@ CONFIDENCE = 0.95
 TINY = 1e-12
 
 
-def ordered(table: pd.DataFrame, column: str, shuffled: Floats, order_by: Choice[Measure]) -> pd.DataFrame:
+def ordered(
+    table: pd.DataFrame, column: str, shuffled: Floats, order_by: Choice[Measure], samplers: list[str]
+) -> pd.DataFrame:
     """Sort the candidates by a column, and mark those that cannot be told from the best.
 
     `shuffled` has a row for each candidate, with the measure under each shuffle of the labels. A measure's level and
@@ -24,7 +26,9 @@ def ordered(table: pd.DataFrame, column: str, shuffled: Floats, order_by: Choice
     level = draws.mean(axis=1).fillna(0).to_numpy()
     spread = draws.std(axis=1).fillna(0).to_numpy()
 
-    is_usual = (table["rows"] == table["rows"].mode().iloc[0]).to_numpy()
+    # A sampler is measured in another way, whatever its number of rows.
+    is_plain = ~table.index.isin(samplers) if set(table.index) - set(samplers) else np.arange(len(table)) == 0
+    is_usual = is_plain & (table["rows"] == table["rows"][is_plain].mode().iloc[0]).to_numpy()
     scale = np.where(is_usual, 1, np.clip(spread[is_usual].mean() / np.maximum(spread, TINY), TINY, 1))
     score = np.where(is_usual, values, level[is_usual].mean() + (values - level) * scale)
 

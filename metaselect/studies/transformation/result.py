@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metaselect import defaults
 from metaselect.data import stored
 from metaselect.data.dataset import Dataset
 from metaselect.data.names import unique_names
 from metaselect.errors import InputError
-from metaselect.evaluation.cases import Cases
+from metaselect.evaluation.cases import Cases, is_sampler
 from metaselect.evaluation.evaluator import Evaluator
 from metaselect.evaluation.scores import ACCURACY, is_imbalanced
 from metaselect.evaluation.settings import ValidationSettings
@@ -48,9 +50,34 @@ class Ranking(Result):
         hides_rare_classes = settings.scoring == ACCURACY and is_imbalanced(np.bincount(Cases(dataset).labels))
         self.balanced_errors = [f"{each.label} balanced error" for each in settings.classifiers if hides_rare_classes]
         """The columns to show beside those, where plain error would mislead."""
-        self.best: str = table.index[0]
-        self.ties: list[str] = list(table.index[1:][table["tied_with_best"][1:]])
-        """The candidates that cannot be told apart from the best."""
+        one_row_each = [name for name in table.index if not self.choice(name).component.keeps_members]
+        self.best: str = (one_row_each or list(table.index))[0]
+        """The least complex of those that give one row for each bag, as a pipeline needs."""
+        self.ties: list[str] = [name for name in table.index[table["tied_with_best"]] if name != self.best]
+        """The candidates that cannot be told apart from the least complex."""
+
+    @cached_property
+    def lower_errors(self) -> list[str]:
+        """The candidates whose mean error is lower than the best's by more than its standard error, lowest first."""
+        if not self.errors:
+            return []
+        errors = self.table[self.errors].mean(axis=1).sort_values(kind="stable")
+        rate = min(errors[self.best], 0.5)
+        return list(errors.index[errors < errors[self.best] - np.sqrt(rate * (1 - rate) / self.dataset.case_count)])
+
+    @property
+    def best_to_save(self) -> str | None:
+        """The best that did not read the labels. A table from one that did would flatter any later cross-validation.
+
+        A lone candidate was asked for by name, so it is taken as it is.
+        """
+        others = [name for name in self.table.index if name != defaults.UNCHANGED["label"]]
+        if len(others) == 1 and is_sampler(self.choice(others[0])):
+            return others[0]
+        if len(self.settings.transformations) == 1:
+            return self.best
+        choices = sorted(map(self.choice, self.table.index), key=lambda each: each.component.keeps_members)
+        return next((each.label for each in choices if not (each.component.reads_labels or is_sampler(each))), None)
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -71,18 +98,24 @@ class Ranking(Result):
         return found[0]
 
     def transformer(self, name: str | None = None) -> Any:
-        """The best transformation, or the one named, as an unfitted step for a `Pipeline`."""
+        """The best transformation, or the one named, unfitted, for a pipeline (imblearn's, for a sampler)."""
         choice = self.choice(name)
         if choice.component.keeps_members:
             raise InputError(f"{choice.label!r} keeps a row per member, which a Pipeline cannot follow. Name another.")
         return choice.build(self.settings.seed)
 
     def transformed(self, name: str | None = None) -> pd.DataFrame:
-        """The data after the best transformation, or the one named, with their bag and class columns."""
+        """The data after `best_to_save`, or the one named, with their bag and class columns."""
+        if (name := name or self.best_to_save) is None:
+            raise InputError("Every candidate reads the labels, which flatters later tests. Name one to save it.")
         source = self.dataset
         cases = Cases(source)
         everything = np.arange(len(cases))
-        result = cases.transformed(cases.fit(self.choice(name), everything, self.settings.seed), everything)
+        fitted = cases.fit(self.choice(name), everything, self.settings.seed)
+        if is_sampler(self.choice(name)):
+            table, labels, _ = fitted.transformer.resampled_
+            return pd.concat([table.to_frame(), replace(source, labels=labels).y], axis=1)
+        result = cases.transformed(fitted, everything)
         columns = [result.X, result.y]
         if source.groups is not None:
             codes = result.lines if source.is_bagged else source.groups
@@ -103,7 +136,7 @@ class Ranking(Result):
 
     def summary(self) -> dict[str, Any]:
         facts = {"best": self.best, "ties": self.ties, "order_by": self.order_by, "target": self.dataset.target}
-        facts |= {"scoring": self.settings.scoring}
+        facts |= {"scoring": self.settings.scoring, "lower_errors": self.lower_errors}
         return facts | {"ranking": self.ranking, "correlations": self.correlations.to_dict("index")}
 
     def entries(self) -> list[Entry]:

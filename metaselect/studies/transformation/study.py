@@ -12,7 +12,7 @@ from metaselect.data.bags import bag_dataset
 from metaselect.data.dataset import Dataset
 from metaselect.data.sampling import sample
 from metaselect.errors import InputError
-from metaselect.evaluation.cases import check_fits, fits, misfit
+from metaselect.evaluation.cases import check_fits, fits, is_sampler, misfit
 from metaselect.evaluation.evaluator import Evaluator, complexity_table
 from metaselect.evaluation.measuring import SAMPLES, Measurement
 from metaselect.evaluation.problems import PlannedProblem
@@ -23,6 +23,7 @@ from metaselect.geometry.problem import Metric
 from metaselect.progress import Progress, no_progress
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Measure, Transformation
+from metaselect.registry.lookup import installed
 from metaselect.studies.per_dataset import for_each_dataset
 from metaselect.studies.transformation.ordering import ordered
 from metaselect.studies.transformation.result import Ranking, Rankings
@@ -109,6 +110,10 @@ def rank(dataset: Dataset, settings: Settings, executor: Executor) -> Ranking:
     if not candidates:
         offered = settings.transformations
         raise InputError(misfit(offered[0], dataset.is_bagged) if offered else "Name at least one transformation.")
+    samplers = [each.label for each in candidates if is_sampler(each)]
+    unchanged = installed().choose_all(Transformation, [defaults.UNCHANGED])
+    if samplers and not any(each.computes_like(unchanged[0]) for each in candidates):  # It shows the problem before.
+        candidates, settings = candidates + unchanged, replace(settings, transformations=candidates + unchanged)
     candidates.sort(key=lambda each: each.label)
     problems = [PlannedProblem(each.label, dataset, dataset, transformation=each) for each in candidates]
 
@@ -122,7 +127,7 @@ def rank(dataset: Dataset, settings: Settings, executor: Executor) -> Ranking:
         problem, _, reason = next(iter([*evaluator.failures, *evaluator.remarks.to_numpy()]))
         raise InputError(f"No transformation could be measured. {problem}: {reason}")
     shuffled = np.hstack([[each[name].shuffled for name in table.index] for each in orderings])
-    table = ordered(table.astype({"rows": int, "features": int}), column, shuffled, order_by)
+    table = ordered(table.astype({"rows": int, "features": int}), column, shuffled, order_by, samplers)
     size = _sample_size(dataset, settings)
     notes = [f"The errors are cross-validated on a stratified sample of {size:,} cases."] if size else []
     return Ranking(dataset, settings, table.rename_axis("transformation"), column, evaluator, notes)

@@ -69,6 +69,24 @@ CLASSIFIERS = [
         "Forest of trees with random cuts",
         guard=PASSES,
     ),
+    Classifier(
+        "kernel_ranks_gaussian",
+        Factory(KernelRidgeClassifier, "standard", kernel="gaussian", inputs="ranks", ridge=0.05),
+        "Kernel ridge on the ranks, with a smoother kernel",
+        guard=PASSES,
+    ),
+    Classifier(
+        "forest_coarse",
+        Factory(Forest, "none", max_features=0.2, min_samples_leaf=8),
+        "Random forest with eight rows or more in a leaf",
+        guard=PASSES,
+    ),
+    Classifier(
+        "forest_extra_light",
+        Factory(Forest, "none", splitter="random", max_features=0.2),
+        "Forest with random cuts among few columns",
+        guard=PASSES,
+    ),
     Classifier("boosted_trees", Factory(BoostedTrees, "none"), "Boosted trees of depth 6", guard=PASSES),
     Classifier(
         "boosted_shallow",

@@ -9,6 +9,7 @@ from metaselect import Classifier
 from metaselect_plugins.classifiers.blend import Blend
 from metaselect_plugins.classifiers.factory import COVARIANCE, FOREST, KERNEL, NEIGHBOURS, PASSES, Factory
 from metaselect_plugins.classifiers.logistic import logistic
+from metaselect_plugins.classifiers.resampled import Resampled
 from metaselect_plugins.classifiers.simple import NearestNeighbours
 
 CLASSIFIERS = [
@@ -96,6 +97,9 @@ CLASSIFIERS = [
         ),
         "Neural network with one small hidden layer",
         guard=PASSES,
+    ),
+    Classifier(
+        "resampled", Factory(Resampled, "range"), "Any `classifier`, trained after any `sampler`", guard=NEIGHBOURS
     ),
     Classifier("blend", Factory(Blend, "standard"), "Mean of logistic, trees, SVM and boosting", guard=KERNEL),
     Classifier(

@@ -8,7 +8,7 @@ from metaselect import Transformation, hookimpl
 
 @hookimpl
 def register_transformations(register: Callable[[Transformation], None]) -> None:
-    from metaselect_plugins.transformations import members, statistics, tables, vocabulary
+    from metaselect_plugins.transformations import least_complex, members, samplers, statistics, tables, vocabulary
 
     proposed = partial(Transformation, default=True)
     by_column = partial(Transformation, example_params={"column": 1})
@@ -32,5 +32,18 @@ def register_transformations(register: Callable[[Transformation], None]) -> None
         of_table("rank", tables.Rank, "Each number replaced by its rank"),
         of_table("pca", tables.PrincipalComponents, "The leading principal components"),
         of_table("k_best", tables.KBest, "The k features with the highest F statistic", reads_labels=True),
+        of_table(
+            "least_complex_columns",
+            least_complex.LeastComplexColumns,
+            "The columns on which `measure` is lowest",
+            reads_labels=True,
+        ),
+        of_table(
+            "least_complex_rows",
+            least_complex.LeastComplexRows,
+            "The training rows that are neither noisy nor redundant",
+            reads_labels=True,
+        ),
+        *samplers.samplers(),
     ):
         register(transformation)
