@@ -12,6 +12,7 @@ from metaselect.evaluation.decision import class_weights, decide
 from metaselect.evaluation.folds import assign_folds, held_out
 from metaselect.evaluation.rates import angle, error_at
 from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, Score
+from metaselect.quiet import quiet
 
 NINETY_PERCENT = 1.645
 JACKKNIFE_PARTS = 12
@@ -77,7 +78,8 @@ class Assessment:
         if score.is_of_ranks and 1 < len(present) < len(self.shares):  # A rare class may have no tested row.
             labels, probabilities, positive = np.searchsorted(present, labels), probabilities[:, present] + 1e-300, 1
             probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return score.loss(labels, predicted, probabilities, positive, weights)
+        with quiet():  # about a class that is never predicted
+            return score.loss(labels, predicted, probabilities, positive, weights)
 
     @property
     def recalls(self) -> Floats:
@@ -105,7 +107,9 @@ class Assessment:
         reach = NINETY_PERCENT * np.sqrt(1 + len(self.probabilities) / self.new_rows)
         if score.name not in (ACCURACY, BALANCED_ACCURACY):
             spread = reach * self.standard_error(score)
-            return Expected(loss, float(np.maximum(0.0, loss - spread)), float(loss + spread))
+            return Expected(
+                loss, float(np.maximum(0.0, loss - spread)), float(np.minimum(score.highest_loss, loss + spread))
+            )
         # On the arcsine scale the spread of a rate does not vanish with the rate (Anscombe 1948).
         rows = self._effective_rows(score, loss)
         centre = angle(np.array((loss * rows + 3 / 8) / (rows + 3 / 4)))

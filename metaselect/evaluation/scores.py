@@ -51,6 +51,15 @@ class Score:
         return self.needs_probabilities and not self._is_a_loss
 
     @property
+    def falls_with_rows(self) -> bool:
+        """Whether its loss is a mean over rows, which learning curves describe."""
+        return self._is_a_loss or self.name in (ACCURACY, BALANCED_ACCURACY)
+
+    @property
+    def highest_loss(self) -> float:
+        return np.inf if self._is_a_loss else 2.0 if self.name == "matthews_corrcoef" else 1.0
+
+    @property
     def loss_name(self) -> str:
         """What `loss` is called in tables and plots."""
         if self.name in (ACCURACY, BALANCED_ACCURACY):

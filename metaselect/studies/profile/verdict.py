@@ -15,6 +15,7 @@ from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, Score, is_
 from metaselect.studies.leaks import sentences
 from metaselect.studies.profile import causes
 from metaselect.studies.profile.diagnosis import Diagnosis
+from metaselect.studies.profile.suspects import FEWEST_OF_CLASS
 
 NO_SIGNAL = "No clear signal"
 GRADES = ((0.15, "Easy"), (0.45, "Moderate"), (0.8, "Hard"), (float("inf"), "Very hard"))
@@ -51,8 +52,10 @@ class Verdict:
         models = self.diagnosis.models
         if not models.has_signal:
             return NO_SIGNAL
-        balanced = models.held_out.aiming_at(Score(BALANCED_ACCURACY)).loss(Score(BALANCED_ACCURACY))
-        left = (self.error / self.guess + balanced / (1 - 1 / len(models.dataset.classes))) / 2
+        counts = models.dataset.counts
+        recalls = models.held_out.aiming_at(Score(BALANCED_ACCURACY)).recalls
+        recalls = recalls[counts >= min(FEWEST_OF_CLASS, np.sort(counts)[-2])]  # A tiny class is always missed.
+        left = (self.error / self.guess + (1 - recalls.mean()) / (1 - 1 / len(recalls))) / 2
         return next(word for limit, word in GRADES if left < limit)
 
     @cached_property

@@ -95,6 +95,8 @@ class Evidence:
 
     def expected(self, score: Score) -> Expected:
         (loss, low, high), (likely, least) = self.leading.expected(score), self.left_of_loss
+        if self.has_drift or not score.falls_with_rows:
+            return Expected(loss, low, high)
         return Expected(loss * likely, low * least, high)
 
 
