@@ -10,7 +10,7 @@ decompose: none
 sample_rows: [100, 300, 1000, 3000, 20000]
 max_rows: 4000
 duplicates_as_groups: true
-measures: all
+measures: [feature, linear, neighbourhood, network, dimensionality, balance, landmark, descriptor]
 scoring: log_loss
 classifiers:
   - linear_smooth

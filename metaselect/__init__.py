@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from metaselect.registry.lookup import build_transformation as build_transformation
     from metaselect.registry.lookup import register as register
     from metaselect.studies.comparison.study import compare as compare
+    from metaselect.studies.instance_space import InstanceSpace as InstanceSpace
     from metaselect.studies.meta_dataset import MetaDataset as MetaDataset
     from metaselect.studies.profile.study import profile as profile
     from metaselect.studies.recommendation.study import recommend as recommend
@@ -69,6 +70,7 @@ _EXPORTS = {
     "studies.profile.study": ["profile"],
     "evaluation.rates": ["angle", "error_at"],
     "studies.recommendation.study": ["recommend"],
+    "studies.instance_space": ["InstanceSpace"],
     "studies.meta_dataset": ["MetaDataset"],
     "studies.selection.scores": ["winners"],
     "studies.transformation.study": ["rank_transformations"],

@@ -25,6 +25,7 @@ ENCODED_CELLS = Limit(
 )
 CLASSES = Limit(1_000, "classes", "Check that the target is the class column, or merge rare classes.")
 PROBLEMS = Limit(50_000, "problems", "Use 'decompose: one_vs_rest' or 'none', or split the study.")
+GRID = Limit(500, "settings of one component", "List fewer values.")
 SPEC_BYTES = Limit(1_000_000, "bytes", "Name many files with one pattern, such as 'tables/*.csv'.")
 SPEC_VALUES = Limit(100_000, "values, with aliases expanded", "Remove nested aliases.")
 

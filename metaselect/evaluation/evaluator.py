@@ -43,6 +43,7 @@ class Evaluator:
         self.executor, self._failures = executor, list(failures)
         self._remarks: list[tuple[str, str, str]] = []
         self._vectors: list[tuple[str, int, str, int, float]] = []
+        self._per_class: list[tuple[str, int, str, str, float]] = []
         self._fold_scores: list[tuple[str, int, str, int, float]] = []
 
     @property
@@ -55,9 +56,10 @@ class Evaluator:
         return pd.DataFrame(list(dict.fromkeys(self._remarks)), columns=["problem", "measure", "remark"])
 
     def details(self) -> dict[str, pd.DataFrame]:
-        """The scores of single folds and the vectors that were kept whole, if there are any."""
+        """The scores of single folds, the values per class and the vectors that were kept whole, if there are any."""
         tables = {
             "fold_scores": pd.DataFrame(self._fold_scores, columns=["problem", "seed", "classifier", "fold", "score"]),
+            "per_class": pd.DataFrame(self._per_class, columns=["problem", "seed", "measure", "class", "value"]),
             "vectors": pd.DataFrame(self._vectors, columns=["problem", "seed", "measure", "position", "value"]),
         }
         return {name: table for name, table in tables.items() if len(table)}
@@ -89,9 +91,12 @@ class Evaluator:
         results, labels = self.executor.run(_stage("Measuring", settings, seed), tasks), _labels(settings.measures)
         measured = [self.succeeded(each.name, labels, records) for each, records in zip(problems, results, strict=True)]
         for problem, measurements in zip(problems, measured, strict=True):
-            for choice in settings.measures:
-                if choice.label in measurements:
-                    self._note(problem.name, seed, choice, measurements[choice.label])
+            classes = problem.dataset().class_names if settings.per_class else []
+            for choice in (each for each in settings.measures if each.label in measurements):
+                self._note(problem.name, seed, choice, measurements[choice.label])
+                if (values := measurements[choice.label].by_class) is not None:
+                    pairs = zip(classes, values.tolist(), strict=True)
+                    self._per_class += [(problem.name, seed, choice.label, *pair) for pair in pairs]
         return measured
 
     def _note(self, problem: str, seed: int, choice: Choice[Measure], measurement: Measurement) -> None:
@@ -170,7 +175,7 @@ class Evaluator:
 def measuring_options(
     problem: PlannedProblem, settings: MeasuringSettings, seed: int, shuffle: Choice[Measure] | None = None
 ) -> dict[str, Any]:
-    options = {key: getattr(settings, key) for key in ("metric", "max_rows", "duplicates_as_groups")}
+    options = {key: getattr(settings, key) for key in ("metric", "max_rows", "duplicates_as_groups", "per_class")}
     return options | {"seed": seed, "transformation": problem.transformation, "shuffle": shuffle}
 
 

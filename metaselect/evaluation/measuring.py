@@ -46,6 +46,7 @@ class Measurement(Record):
     """The size of the table that was measured."""
     shuffled: Floats | None = None
     """The number under shuffled labels, if that was asked for."""
+    by_class: Floats | None = None
 
     def named(self, label: str) -> dict[str, Value]:
         return {label + key: value for key, value in self.values.items()}
@@ -109,6 +110,15 @@ def row_terms(problem: Problem, choice: Choice[Measure]) -> Floats:
     return terms
 
 
+def by_class(problem: Problem, choice: Choice[Measure]) -> Floats | None:
+    """The measure on each class, as Barella et al. (2021) decompose it, or None if it has no such values."""
+    if choice.component.per_class is not None:
+        return np.asarray(choice.component.per_class(problem, **choice.params), dtype=np.float64)
+    if choice.component.per_row is None:
+        return None
+    return pd.Series(row_terms(problem, choice)).groupby(problem.y).mean().to_numpy()
+
+
 def under_labels(problem: Problem, choice: Choice[Measure], codes: NDArray[np.integer]) -> Floats:
     """The measure under each row of other labels."""
     labelings = codes.astype(np.int64, order="C")
@@ -134,7 +144,9 @@ class Measuring(Work[Measurement]):
         transformation: Choice[Transformation] | None = None,
         duplicates_as_groups: bool = False,
         shuffle: Choice[Measure] | None = None,
+        per_class: bool = False,
     ) -> None:
+        self._per_class = per_class
         self._dataset, self._seed, self._shuffle = dataset, seed, shuffle
         views = [dataset] if transformation is None else Cases(dataset).views(transformation, seed)
         self._resamples = transformation is not None and is_sampler(transformation)
@@ -158,7 +170,10 @@ class Measuring(Work[Measurement]):
             keys = dict.fromkeys(key for part in parts for key in part.values)
             values = {key: self._mean([part.values.get(key, _value(np.nan)) for part in parts]) for key in keys}
         first = self.problems[0]
-        return Measurement(values, parts[0].vectors, len(first), first.features, self._shuffled(choice))
+        of_classes = (
+            by_class(first, choice) if self._per_class and len(first.counts) == len(self._dataset.classes) else None
+        )
+        return Measurement(values, parts[0].vectors, len(first), first.features, self._shuffled(choice), of_classes)
 
     def _mean(self, values: Sequence[Value]) -> Value:
         numbers = np.array([value.number for value in values])

@@ -80,6 +80,7 @@ class MeasuringSettings(BaseSettings):
     metric: Metric = setting("euclidean", "The distance between rows.")
     max_rows: int | None = setting(MAX_ROWS, "Larger tables are measured on samples. null means never.", least=100)
     duplicates_as_groups: bool = setting(False, "Do not let copies of a row be each other's neighbours.")
+    per_class: bool = setting(False, "Also store the value on each class of every measure that has one.")
 
     @property
     def seeds(self) -> range:

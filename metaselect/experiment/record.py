@@ -41,7 +41,7 @@ def write(result: Result, folder: Path, facts: Mapping[str, Any], spec: str | No
     stored.write_folder(
         folder, {**result.to_dict(), **plain({**facts, "metrics": result.metrics(), "entries": entries})}, tables
     )
-    report.write_html(result, folder / "report.html", pictures=folder / "plots")
+    report.write_folder(result, folder)
 
 
 def write_single(

@@ -39,6 +39,10 @@ class ComponentSpec(_Strict):
     params: dict[str, Any] = {}
     label: str | None = None
     """What results call it."""
+    grid: dict[str, list[Any]] = {}
+    """Lists of values. Each combination of them makes one component."""
+    measures: Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)] = []
+    """For a meta-learner, the measures or families that it may see. Default: all of the study's."""
 
 
 class DatasetSpec(_Strict):

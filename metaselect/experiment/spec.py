@@ -14,11 +14,12 @@ from metaselect.experiment.datasets import find_scenario, find_sources, one_per_
 from metaselect.experiment.parameters import check_params
 from metaselect.experiment.schema import ComponentSpec, DatasetSpec, Spec, setting_fields
 from metaselect.experiment.yaml_file import YamlFile
+from metaselect.registry.catalogue import settings_of_grid
 from metaselect.registry.lookup import installed
 from metaselect.studies import study_module
 
 MOST_FAULTS_SHOWN = 10
-KEYS_FOR_A_SCENARIO = {"seed", "repeats", "meta_learners", "meta_folds"}
+KEYS_FOR_A_SCENARIO = {"seed", "repeats", "meta_learners", "meta_folds", "tolerance", "logged_problems"}
 """A scenario brings its own features and scores, so no other setting could have an effect."""
 
 
@@ -62,6 +63,8 @@ class Experiment:
             with self._at(key):
                 if self.scenario is not None and key not in KEYS_FOR_A_SCENARIO:
                     raise InputError("An ASlib scenario brings its own features and scores. Remove this key.")
+                if key == "classifiers" and "results" in given:
+                    raise InputError("With 'results', no classifier is fitted. Remove one of the two keys.")
                 value = self._value(key, known[key].metadata)
                 # An empty list asks for the defaults, but meta-learners can be done without.
                 if value != [] or key == "meta_learners":
@@ -84,11 +87,12 @@ class Experiment:
         requests = []
         for position, request in enumerate(each.model_dump() for each in value):
             with self._at(key, position):
-                if installed().family(kind, request) is None:
-                    request = installed().choose(kind, request)
-                    with self._at(key, position, "params"):
-                        check_params(request)
-                requests.append(request)
+                for each in settings_of_grid(request):
+                    if installed().family(kind, each) is None:
+                        each = installed().choose(kind, each)
+                        with self._at(key, position, "params"):
+                            check_params(each)
+                    requests.append(each)
         return installed().choose_all(kind, requests) if requests else []
 
     def _datasets(self) -> list[DatasetSpec]:

@@ -211,6 +211,7 @@ class Tracker:
             if not runs or (parent := runs[0].data.tags.get("mlflow.parentRunId")) is None:
                 return runs
             children = self._client.search_runs([runs[0].info.experiment_id], f"tags.`mlflow.parentRunId` = '{parent}'")
+            children = [run for run in children if "problem" not in run.data.params]
             return children[::-1][:MOST_COMPARED] if len(children) > 1 else [self._client.get_run(parent)]
 
         runs, home = self._attempt(latest_runs, "Check the store."), f"{store.public_part(address).rstrip('/')}/#"

@@ -6,14 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.metadata import EntryPoint
+from itertools import chain, product
+from math import prod
 from typing import Any
 
 import pluggy
 
+from metaselect import limits
 from metaselect.errors import InputError, describe, listing, suggestion
 from metaselect.registry import hooks
 from metaselect.registry.choice import C, Choice, Owner
-from metaselect.registry.components import Component, Measure
+from metaselect.registry.components import Component, Measure, MetaLearner
 
 BY_HAND = Owner("(registered in Python)", "")
 
@@ -102,7 +105,11 @@ class Catalogue:
         if isinstance(wanted, Choice):
             return wanted
         request: Mapping[str, Any] = {"name": wanted} if isinstance(wanted, str) else wanted
-        if not isinstance(request, Mapping) or "name" not in request or set(request) - {"name", "params", "label"}:
+        if (
+            not isinstance(request, Mapping)
+            or "name" not in request
+            or set(request) - {"name", "params", "label", "measures"}
+        ):
             raise InputError(f"Give a {kind.kind} by name, or as a mapping of name, params and label: {wanted!r}.")
         name, params = request["name"], request.get("params") or {}
         found = self._named(kind, name)
@@ -113,7 +120,12 @@ class Catalogue:
             raise InputError(_clash(found))
         settings = ", ".join(f"{key}={value}" for key, value in params.items())
         label = request.get("label") or (f"{found[0].label}({settings})" if params else found[0].label)
-        return replace(found[0], params=dict(params), label=label)
+        measures = request.get("measures") or ()
+        measures = tuple(map(str.strip, measures.split(",") if isinstance(measures, str) else measures))
+        if measures and kind is not MetaLearner:
+            raise InputError(f"Only a meta-learner takes 'measures', and {name!r} is a {kind.kind}.")
+        label += f" on {', '.join(measures)}" if measures and not request.get("label") else ""
+        return replace(found[0], params=dict(params), label=label, measures=measures)
 
     def families(self, kind: type[C]) -> dict[str, list[Choice[C]]]:
         """The names that stand for several components: 'all', and each family of measures."""
@@ -137,7 +149,9 @@ class Catalogue:
             return [entry for entry in self.entries(kind) if entry.component.default]
         choices: list[Choice[C]] = []
         from_families: list[Choice[C]] = []
-        for item in wanted.split(",") if isinstance(wanted, str) else wanted:
+        for item in chain.from_iterable(
+            map(settings_of_grid, wanted.split(",") if isinstance(wanted, str) else wanted)
+        ):
             if (members := self.family(kind, item)) is not None:
                 from_families += members
                 choices += [member for member in members if member not in choices]
@@ -148,6 +162,25 @@ class Catalogue:
         if repeated := [label for label, count in Counter(choice.label for choice in choices).items() if count > 1]:
             raise InputError(f"The {kind.kind} {listing(repeated)} is listed twice. Remove one, or give each a label.")
         return choices
+
+
+def settings_of_grid(request: Any) -> list[Any]:
+    """A request for each combination of the values in its `grid`, or the request alone if it has none."""
+    if not isinstance(request, Mapping) or "grid" not in request:
+        return [request]
+    plain = {key: value for key, value in request.items() if key != "grid"}
+    if not (grid := request["grid"]):
+        return [plain]
+    if not isinstance(grid, Mapping) or not all(isinstance(each, list | tuple) and each for each in grid.values()):
+        raise InputError(f"A grid gives each parameter a list of values, as in {{C: [1, 10]}}, not {grid!r}.")
+    limits.GRID.check(prod(map(len, grid.values())), "The grid")
+    requests = []
+    for values in product(*grid.values()):
+        point = dict(zip(grid, values, strict=True))
+        spelt = ", ".join(f"{key}={value}" for key, value in point.items())
+        label = plain.get("label") and f"{plain['label']}({spelt})"
+        requests.append(plain | {"params": {**(plain.get("params") or {}), **point}, "label": label})
+    return requests
 
 
 def _key(kind: type[Component], name: str) -> str:

@@ -1,7 +1,7 @@
 """A component as a user chose it: with its owner, its parameters and the label that results show."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -25,6 +25,8 @@ class Choice(Generic[C]):
     owner: Owner
     label: str
     params: Mapping[str, Any] = field(default_factory=dict)
+    measures: Sequence[str] = ()
+    """For a meta-learner, the measures or families that it may see, if not all."""
 
     def build(self, seed: int = 0) -> Any:
         """A new unfitted estimator."""

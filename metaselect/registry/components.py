@@ -81,6 +81,8 @@ class Measure(Component):
     per_row : callable, optional
         `per_row(problem, **params)` gives each row's term, in the problem's order. It becomes a column of a profile's
         rows and classes.
+    per_class : callable, optional
+        `per_class(problem, **params)` gives a value for each class. Without it, that is the mean of `per_row`.
     shuffled : callable, optional
         `shuffled(problem, labelings, **params)` gives the value under each row of a matrix of other labels, where that
         is cheaper than measuring afresh.
@@ -97,6 +99,7 @@ class Measure(Component):
     higher_is_harder: bool = True
     family: str = "other"
     per_row: "Callable[..., Floats] | None" = None
+    per_class: "Callable[..., Floats] | None" = None
     shuffled: "Callable[..., Floats] | None" = None
     summaries: Sequence[str] = ("mean", "sd")
     keeps_vector: bool = False

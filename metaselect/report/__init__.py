@@ -36,16 +36,26 @@ def as_text(result: Result, width: int = 100) -> str:
     return buffer.getvalue().rstrip()
 
 
-def as_html(result: Result, standalone: bool = True, pictures: Path | None = None) -> str:
+def as_html(result: Result, standalone: bool = True) -> str:
     from metaselect.report.html import render
 
-    return render(_with_notes(result), standalone, pictures)
+    return render(_with_notes(result), standalone)
 
 
-def write_html(result: Result, path: str | os.PathLike[str], pictures: Path | None = None) -> None:
-    """With `pictures`, each chart is also saved in that folder."""
+def write_html(result: Result, path: str | os.PathLike[str]) -> None:
     with writing(path):
-        Path(path).write_text(as_html(result, pictures=pictures), encoding="utf-8")
+        Path(path).write_text(as_html(result), encoding="utf-8")
+
+
+def write_folder(result: Result, folder: Path) -> None:
+    """The page as report.html, with its figures and tables as files for a paper."""
+    from metaselect.report import html, paper
+
+    blocks = _with_notes(result)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "report.html").write_text(html.render(blocks, standalone=True), encoding="utf-8")
+        paper.write_files(blocks, folder)
 
 
 def _with_notes(result: Result) -> list[Block]:

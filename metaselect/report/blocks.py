@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,13 @@ class Picture:
     phone_height: float | None = None
     """In inches, like the size, if it differs there."""
     html_only: bool = True
+
+    @cached_property
+    def svg(self) -> str:
+        """At its full size. It is drawn once, for the page and for the file."""
+        from metaselect.report.svg import as_svg
+
+        return as_svg(self)
 
 
 Block = Heading | Text | Code | Grid | Picture

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,14 +11,10 @@ from metaselect.report.blocks import Block, Picture
 from metaselect.report.svg import as_svg, inline
 
 
-def render(blocks: Sequence[Block], standalone: bool, pictures: Path | None) -> str:
+def render(blocks: Sequence[Block], standalone: bool) -> str:
     def drawings(picture: Picture) -> list[str]:
         """One for a desk and one for a phone, since a chart that is merely shrunk cannot be read."""
-        wide = as_svg(picture)
-        if pictures is not None:
-            pictures.mkdir(exist_ok=True)
-            (pictures / (re.sub(r"[^\w-]+", "_", picture.name)[-60:] + ".svg")).write_text(wide, encoding="utf-8")
-        return [inline(wide), inline(as_svg(picture, for_phone=True))]
+        return [inline(picture.svg), inline(as_svg(picture, for_phone=True))]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("metaselect.report", "."), autoescape=True, trim_blocks=True

@@ -1,8 +1,10 @@
-"""Charts as SVG whose text is left to the browser, which has fonts for every script."""
+"""Charts as SVG whose text is left to the browser, which has fonts for every script, and as PDF."""
 
 import io
 import re
 from html import escape
+from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -22,6 +24,7 @@ STYLE = {
     "axes.spines.right": False,
     "axes.titlesize": 10,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",
     "svg.hashsalt": "metaselect",
 }
@@ -29,13 +32,22 @@ NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
 def as_svg(picture: Picture, for_phone: bool = False) -> str:
-    size = (PHONE_WIDTH, picture.phone_height or picture.size[1]) if for_phone else picture.size
-    with matplotlib.rc_context(STYLE), quiet():  # about glyphs that the font used for the layout lacks
-        figure, buffer = Figure(size, layout="constrained"), io.StringIO()
-        picture.draw(figure)
-        figure.savefig(buffer, format="svg", dpi=150, metadata=NO_METADATA)
+    size, buffer = (PHONE_WIDTH, picture.phone_height or picture.size[1]) if for_phone else picture.size, io.StringIO()
+    figure = _saved(picture, size, buffer, format="svg", metadata=NO_METADATA)
     drawing = buffer.getvalue()
     return drawing[drawing.index("<svg") : drawing.rindex("</svg>")] + _targets(figure) + "</svg>"
+
+
+def write_pdf(picture: Picture, path: Path) -> None:
+    _saved(picture, picture.size, path, format="pdf", metadata={"CreationDate": None})
+
+
+def _saved(picture: Picture, size: tuple[float, float], target: Any, **options: Any) -> Figure:
+    with matplotlib.rc_context(STYLE), quiet():  # about glyphs that the font used for the layout lacks
+        figure = Figure(size, layout="constrained")
+        picture.draw(figure)
+        figure.savefig(target, dpi=150, **options)
+    return figure
 
 
 def inline(svg: str) -> str:

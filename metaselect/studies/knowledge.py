@@ -26,6 +26,8 @@ def open_knowledge(source: MetaDataset | str | os.PathLike[str] | None) -> MetaD
     knowledge = source if isinstance(source, MetaDataset) else MetaDataset.load(source)
     if not knowledge.recipe.get("measures"):
         raise InputError("This knowledge base does not say how its measures were taken, as an ASlib scenario cannot.")
+    if not knowledge.recipe.get("classifiers"):
+        raise InputError("This knowledge base was made from a file of results, so it has no classifier to train.")
     return knowledge
 
 

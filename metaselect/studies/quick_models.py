@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from metaselect import defaults
 from metaselect.arrays import Floats
@@ -81,6 +82,12 @@ class QuickModels:
     def probabilities(self) -> Floats:
         """For each row in the order that was given, by members that never saw it."""
         return self.blend(self.supports)[np.argsort(self._order)]
+
+    @property
+    def own_probabilities(self) -> pd.DataFrame:
+        """Each member's probability of each row's own class, in the order that was given."""
+        losses = {name: self.single(name).row_log_losses[np.argsort(self._order)] for name in self.members}
+        return np.exp(-pd.DataFrame(losses))
 
     @cached_property
     def guess_log_losses(self) -> Floats:

@@ -69,6 +69,10 @@ class Result:
         """Write a self-contained HTML page."""
         _report().write_html(self, path)
 
+    def export(self, folder: str | os.PathLike[str]) -> None:
+        """Write that page into a folder, with its figures as SVG and PDF and its tables as LaTeX."""
+        _report().write_folder(self, Path(folder))
+
     def _repr_html_(self) -> str:
         return _report().as_html(self, standalone=False)
 

@@ -14,7 +14,10 @@ from helpers import METASELECT, ROOT, blobs
 
 @pytest.mark.parametrize(
     ("line", "needless"),
-    [("--help", "numpy|pandas|numba"), ("profile sample:iris --measures all", "sklearn|mlflow|matplotlib")],
+    [
+        ("--help", "numpy|pandas|numba"),
+        ("profile sample:iris --measures feature,linear,neighbourhood,statistical", "sklearn|mlflow|matplotlib"),
+    ],
 )
 def test_a_command_imports_no_heavy_library_that_it_does_not_need(line, needless):
     arguments = [sys.executable, "-X", "importtime", *METASELECT[1:], *line.split()]

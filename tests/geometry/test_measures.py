@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 import metaselect
 from helpers import REFERENCE_DATA, blobs, messy, needs_reference_data
 from metaselect.geometry import problem as problem_module
-from metaselect.registry.lookup import builtin
+from metaselect.registry.lookup import builtin, installed
 
 TOLERANCE = {"L1": 1e-3, "Hubs": 1e-4}
 
@@ -99,7 +99,12 @@ def test_no_measure_moves_with_row_order_or_column_units(seed):
     X = X.round(seed % 2 * 3)  # Every other table is full of ties.
     order = rng.permutation(len(y))
     moved = X.assign(a=X["a"] * 1000 + 5, b=X["b"] / 64 - 3).iloc[order]
-    before, after = metaselect.profile(X, y, "all"), metaselect.profile(moved, y[order], "all")
+    free_of_units = [
+        each
+        for each in installed().entries(metaselect.Measure)
+        if each.component.family not in ("statistical", "pymfe")
+    ]
+    before, after = metaselect.profile(X, y, free_of_units), metaselect.profile(moved, y[order], free_of_units)
     assert dict(after) == pytest.approx(dict(before), abs=1e-5)
 
 

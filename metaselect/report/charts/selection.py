@@ -57,7 +57,7 @@ def importance(table: pd.DataFrame, figure: Any) -> None:
     by_protocol = table.groupby("protocol", sort=False)
     order = table.groupby("measure")["regret_rise"].mean().nlargest(15).index[::-1]
     for axes, (protocol, rows) in zip(_panels(figure, len(by_protocol)), by_protocol, strict=True):
-        rises = rows.pivot_table("regret_rise", "measure", "selector").loc[order]
+        rises = rows.pivot_table("regret_rise", "measure", "selector").reindex(order)
         keys = [axes.plot(100 * column.to_numpy(), range(len(order)), "o", alpha=0.8)[0] for _, column in rises.items()]
         axes.axvline(0, color=GREY, zorder=0)
         axes.set(title=protocol_name(protocol), xlabel="rise in regret, points")

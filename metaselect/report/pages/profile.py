@@ -25,6 +25,10 @@ def blocks(profile: Profile) -> Iterator[Block]:
         yield from _classes(profile)
         yield from _rows(profile)
     yield from _measures(profile)
+    if not profile.shows_diagnosis and profile.per_class.size:
+        is_wide = len(profile.per_class) > 6
+        yield Heading("Measures per class", html_only=is_wide)
+        yield Grid(profile.per_class.T.reset_index(names="measure", allow_duplicates=True), html_only=is_wide)
 
 
 def title(words: str, dataset: Dataset) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from metaselect.errors import listing
 from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, ROC_AUC, is_imbalanced
 from metaselect.report.blocks import Block, Code, Grid, Heading, Picture, Text
+from metaselect.report.charts import instance_space
 from metaselect.report.charts import recommendation as charts
 from metaselect.report.pages.profile import title
 from metaselect.studies.recommendation.result import Recommendation
@@ -115,7 +117,26 @@ def _reasons(result: Recommendation) -> Iterator[Block]:
         yield Text(
             f"{result.dataset.name!r} itself is among them, so the forecast may have learnt from it.", quiet=True
         )
+    if result.known_members:
+        yield Heading("This table among the known ones", html_only=True)
+        yield _map(result)
     yield Heading("All measures", html_only=True)
     measures = result.tables()["measures"]
     measures["what it says"] = measures["measure"].map(result.measure_summaries)
     yield Grid(measures, {"percentile": ".0f"}, html_only=True)
+
+
+def _map(result: Recommendation) -> Picture:
+    """It is only worked out when it is drawn, which the terminal never does."""
+    caption = (
+        "The knowledge base's problems in their instance space. The shading is where a classifier's error tends to be "
+        "within a point of the best."
+    )
+    names = result.known_members
+    size, phone_height = instance_space.sizes(len(names))
+
+    def draw(figure: Any) -> None:
+        space = result.instance_space
+        instance_space.footprints(space, names, space.place(result.measures.to_frame().T).iloc[0], figure)
+
+    return Picture("instance_space", caption, draw, size, phone_height)

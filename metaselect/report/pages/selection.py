@@ -6,6 +6,7 @@ import pandas as pd
 from metaselect.data.names import unique_names
 from metaselect.errors import counted
 from metaselect.report.blocks import Block, Grid, Heading, Picture, Text
+from metaselect.report.charts import instance_space
 from metaselect.report.charts import selection as charts
 from metaselect.studies.selection.holdout import protocol_name
 from metaselect.studies.selection.result import Selection
@@ -46,6 +47,17 @@ def blocks(result: Selection) -> Iterator[Block]:
         size = (9, 1.4 + 0.4 * result.scores["selector"].nunique())
         yield Picture(
             "scores", "With 95% bootstrap intervals.", partial(charts.scores, result.scores), size, 1.7 * size[1]
+        )
+    if result.compares_measures and len(differences := result.differences):
+        protocol = differences["protocol"].iloc[-1]
+        yield Heading(f"Differences in regret, {protocol_name(protocol)}")
+        pairs = differences[differences["protocol"] == protocol].drop(columns="protocol")
+        pairs = pairs[pairs["first"].ne(MOST_FREQUENT) & pairs["second"].ne(MOST_FREQUENT)]
+        yield Grid(pairs.rename(columns={"p_holm": "p"}), dict.fromkeys(["difference", "low", "high"], "z.4f"))
+        yield Text(
+            "The first's regret less the second's, with its paired 95% interval. p: Wilcoxon's test, with Holm's "
+            "correction.",
+            quiet=True,
         )
     yield from _tests(result)
     yield from _explanations(result)
@@ -110,6 +122,27 @@ def _explanations(result: Selection) -> Iterator[Block]:
         phone_height = 0.4 + 2.6 * charts.panel_grid(result.errors.shape[1], for_phone=True)[0]
         yield Picture(
             "domains", "Where each classifier is best. The axes are spaced by rank.", draw, size, phone_height
+        )
+    if (space := result.instance_space) is not None:
+        yield Heading("Footprints in the instance space", html_only=True)
+        caption = (
+            "The plane in which the measures and the classifiers' regrets vary most linearly. A classifier is good "
+            f"where it is within {space.tolerance:g} of the best, and its footprint is shaded. Each axis names its "
+            "main measures."
+        )
+        names = list(space.footprints.index[: instance_space.MOST_PANELS])
+        yield Picture(
+            "instance_space",
+            caption,
+            partial(instance_space.footprints, space, names, None),
+            *instance_space.sizes(len(names)),
+        )
+        yield Grid(space.footprints.reset_index(), dict.fromkeys(["good", "area", "purity"], ".0%"), html_only=True)
+        yield Text(
+            "good: its share of the problems. area: its share of the map. density: its problems per area, where the "
+            "whole map has 1. purity: the share of its problems on which it is good.",
+            quiet=True,
+            html_only=True,
         )
     yield Heading("Every problem", html_only=True)
     yield Text(f"Its measures, and then each classifier's {result.score.loss_name}.", quiet=True, html_only=True)

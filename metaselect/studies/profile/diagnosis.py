@@ -14,7 +14,7 @@ from metaselect.arrays import Floats
 from metaselect.data.dataset import Dataset
 from metaselect.data.names import unique_names
 from metaselect.evaluation.folds import shuffled_labels
-from metaselect.evaluation.measuring import Measuring, measure, row_terms, under_labels
+from metaselect.evaluation.measuring import Measuring, by_class, measure, row_terms, under_labels
 from metaselect.geometry.spectrum import principal_axes
 from metaselect.geometry.threads import no_library_threads
 from metaselect.registry.choice import Choice
@@ -135,6 +135,10 @@ class Diagnosis:
     def classes(self) -> pd.DataFrame:
         means = self._row_facts[["hardness", *self.terms]].groupby(self.dataset.labels).mean()
         table = pd.concat([pd.DataFrame({"class": self.class_names, "rows": self.dataset.counts}), means], axis=1)
+        with no_library_threads():
+            for each in self._measures:
+                if each.component.per_class is not None and each.label not in table:
+                    table[each.label] = by_class(self.problem, each)
         table["recall"] = self.models.held_out.recalls
         return table.sort_values("hardness", ascending=False, kind="stable", ignore_index=True)
 

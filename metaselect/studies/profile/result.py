@@ -11,7 +11,7 @@ import pandas as pd
 from metaselect.data.dataset import Dataset
 from metaselect.errors import suggestion
 from metaselect.evaluation.evaluator import Evaluator
-from metaselect.evaluation.measuring import SAMPLES, Measurement, Measuring, Value, with_copies_grouped
+from metaselect.evaluation.measuring import SAMPLES, Measurement, Measuring, Value, by_class, with_copies_grouped
 from metaselect.geometry.threads import no_library_threads
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
@@ -20,6 +20,7 @@ from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.result import Entry, Result
 
 if TYPE_CHECKING:
+    from metaselect.studies.instance_space import InstanceSpace
     from metaselect.studies.profile.verdict import Verdict
 
 MOST_ENTRIES = 200
@@ -156,6 +157,27 @@ class Profile(Result):
         """Complexity per class, hardest first."""
         return self.diagnosis.classes
 
+    @cached_property
+    def per_class(self) -> pd.DataFrame:
+        """The value on each class of every measure that has one. Unlike `classes`, it needs no model."""
+        with no_library_threads():
+            found = {name: by_class(self.diagnosis.problem, each) for name, each in self._choice_of.items()}
+        columns = {self._choice_of[name].label: values for name, values in found.items() if values is not None}
+        return pd.DataFrame(columns, pd.Index(self.dataset.class_names, name="class"))
+
+    @cached_property
+    def instance_space(self) -> "InstanceSpace":
+        """The plane of the rows by their terms of the measures, with the footprints of the quick models.
+
+        A model is good on a row if it gives the row's class a probability within 0.1 of the best model's.
+        """
+        from metaselect.studies.instance_space import InstanceSpace
+
+        diagnosis = self.diagnosis
+        rows = pd.Index(self.dataset.lines[diagnosis.positions], name="row")
+        losses = 1 - diagnosis.models.own_probabilities.iloc[diagnosis.positions].set_axis(rows)
+        return InstanceSpace(pd.DataFrame(diagnosis.terms, rows), losses, tolerance=0.1)
+
     @property
     def pairs(self) -> pd.DataFrame:
         """The pairs of classes that get confused, worst first."""
@@ -198,6 +220,8 @@ class Profile(Result):
             facts |= {name: getattr(self, name) for name in ("verdict", "advice", "expected_error", "auc", "leaks")}
             facts |= {"per_class": self.classes, "confused_pairs": self.pairs.head(100)}
             facts |= {"best_features": self.features.head(100), "suspects": self.suspects}
+        elif self.per_class.size:
+            facts["per_class"] = self.per_class.reset_index(allow_duplicates=True)
         return facts
 
     def metrics(self) -> dict[str, float]:

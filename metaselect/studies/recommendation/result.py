@@ -19,6 +19,7 @@ from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, 
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Measure
 from metaselect.registry.lookup import installed
+from metaselect.studies.instance_space import FEWEST_PROBLEMS, InstanceSpace
 from metaselect.studies.knowledge import percentiles
 from metaselect.studies.leaks import sentences
 from metaselect.studies.recommendation.bags import BagPlan
@@ -272,6 +273,19 @@ class Recommendation(Result):
     def percentiles(self) -> pd.Series:
         """Where each measure lies among the known tables."""
         return percentiles(self.measures, self._plan.forecaster.knowledge, self.counts.sum(), len(self.counts))
+
+    @cached_property
+    def instance_space(self) -> InstanceSpace:
+        """The plane of the knowledge base's problems. Its `place` finds this table from `measures`."""
+        knowledge = self._plan.forecaster.knowledge
+        return InstanceSpace(knowledge.complexity, knowledge.errors)
+
+    @property
+    def known_members(self) -> list[str]:
+        """Up to three members that have a footprint there."""
+        knowledge = self._plan.forecaster.knowledge
+        is_large_enough = len(knowledge.problems) >= FEWEST_PROBLEMS
+        return [name for name in self.blend if name in knowledge.errors and is_large_enough][:3]
 
     @property
     def members(self) -> dict[str, Choice[Classifier]]:

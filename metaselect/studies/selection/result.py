@@ -10,11 +10,18 @@ import pandas as pd
 
 from metaselect.evaluation.evaluator import Evaluator
 from metaselect.evaluation.scores import ACCURACY, IMBALANCE
+from metaselect.studies.instance_space import FEWEST_PROBLEMS, InstanceSpace
 from metaselect.studies.meta_dataset import NUMBER_TABLES, MetaDataset
 from metaselect.studies.result import Entry, Result
 from metaselect.studies.selection.comparison import Comparison, compare
 from metaselect.studies.selection.holdout import HELD_OUT
-from metaselect.studies.selection.scores import share_of_luck, summarise, winner_counts, with_failures_last
+from metaselect.studies.selection.scores import (
+    paired_differences,
+    share_of_luck,
+    summarise,
+    winner_counts,
+    with_failures_last,
+)
 
 
 class Selection(Result):
@@ -96,7 +103,7 @@ class Selection(Result):
     @cached_property
     def balanced_winners(self) -> pd.DataFrame | None:
         """`winners` by balanced error, for a study of imbalanced problems that is scored by plain error."""
-        if self.score.name != ACCURACY or not self.imbalanced_problems:
+        if self.score.name != ACCURACY or not self.imbalanced_problems or self.meta_dataset.balanced_errors is None:
             return None
         return _mean_winners([replace(meta, losses=meta.balanced_errors) for meta in self._repeats.values()])
 
@@ -116,9 +123,37 @@ class Selection(Result):
         """The paper's table 4, under each protocol, with baselines and intervals."""
         if self.selections.empty:
             return pd.DataFrame(columns=["protocol", "selector"])
+        return summarise(self.selections, self._clusters, self._settings.seed)
+
+    @property
+    def _clusters(self) -> dict[str, pd.Series]:
         family, itself = self.problems["family"], self.problems.index.to_series()
-        clusters = {name: family if name == HELD_OUT else itself for name in self.selections["protocol"].unique()}
-        return summarise(self.selections, clusters, self._settings.seed)
+        return {name: family if name == HELD_OUT else itself for name in self.selections["protocol"].unique()}
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """The difference in regret between each two selectors, with its paired interval and Wilcoxon's test."""
+        table = paired_differences(self.selections, self._clusters, self._settings.seed)
+        p_values = {
+            (name.removeprefix("selectors_"), frozenset((row.first, row.second))): row.p_holm
+            for name, test in self.comparisons.items()
+            for row in test.pairs.itertuples()
+        }
+        keys = ((row.protocol, frozenset((row.first, row.second))) for row in table.itertuples())
+        return table.assign(p_holm=[p_values.get(key, np.nan) for key in keys])
+
+    @property
+    def compares_measures(self) -> bool:
+        """Whether its meta-learners see different measures."""
+        return any(each.measures for each in self._settings.meta_learners)
+
+    @cached_property
+    def instance_space(self) -> InstanceSpace | None:
+        """The plane of the problems, with each classifier's footprint. It needs twelve problems."""
+        known = self.meta_dataset.for_meta_learning()
+        if len(known.problems) < FEWEST_PROBLEMS:
+            return None
+        return InstanceSpace(known.complexity, known.errors, self._settings.tolerance)
 
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
@@ -142,6 +177,11 @@ class Selection(Result):
         tables |= {name: getattr(self, name) for name in ("sources", "winners", "scores", "selections", "importance")}
         if self.balanced_winners is not None:
             tables["balanced_winners"] = self.balanced_winners
+        if (space := self.instance_space) is not None:
+            tables |= {"instance_space": space.points.reset_index(), "footprints": space.footprints.reset_index()}
+            tables["projection"] = space.projection.reset_index(names="measure")
+        if len(self.differences):
+            tables["differences"] = self.differences
         if self.comparisons:
             ranks = {
                 name: test.mean_ranks.rename_axis("method").to_frame("mean_rank").assign(friedman_p=test.friedman_p)
@@ -159,7 +199,7 @@ class Selection(Result):
 
     def metrics(self) -> dict[str, float]:
         figures: dict[str, float] = {"problems": len(self.problems)}
-        figures |= {f"cv_error/{name}": error for name, error in self.errors.mean().items()}
+        figures |= {f"cv_error/{name}": error for name, error in self.errors.mean().dropna().items()}
         figures |= {f"wins/{row.classifier}": row.wins for row in self.winners.itertuples()}
         if self.score.name != ACCURACY:
             scores = self.score.of_loss(self.losses.mean())
@@ -176,6 +216,19 @@ class Selection(Result):
         return figures
 
     def entries(self) -> list[Entry]:
+        return self._selector_entries() + self._problem_entries()
+
+    def _problem_entries(self) -> list[Entry]:
+        if len(self.problems) > self._settings.logged_problems:
+            return []
+        loss = self.score.loss_name
+        figures = self.complexity.join(self.losses.add_prefix(f"{loss}/")).to_dict("index")
+        return [
+            Entry(name, {"problem": name, **facts}, figures[name])
+            for name, facts in self.problems.to_dict("index").items()
+        ]
+
+    def _selector_entries(self) -> list[Entry]:
         learners = {learner.label: learner.params for learner in self._settings.meta_learners}
         return [
             Entry(

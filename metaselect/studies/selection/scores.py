@@ -1,6 +1,7 @@
 """Winners, regret and the other yardsticks of a selector."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,22 @@ def summarise(selections: pd.DataFrame, clusters: dict[str, pd.Series], seed: in
                 row |= {name: values[0], f"{name}_low": low, f"{name}_high": high}
             rows.append(row | {"shuffled_regret": shuffled[0], "shuffled_gap_closed": 1 - shuffled[0] / gap[0]})
     return pd.DataFrame(rows)
+
+
+def paired_differences(selections: pd.DataFrame, clusters: dict[str, pd.Series], seed: int) -> pd.DataFrame:
+    """For each two selectors, the first's regret less the second's, with a 95% interval from the same resamples."""
+    rows = []
+    for protocol, chosen in selections.groupby("protocol", sort=False):
+        regrets = chosen.pivot_table("regret", "problem", "selector").dropna()
+        by_unit = regrets.groupby(clusters[protocol][regrets.index])
+        weights = _resampled(by_unit.ngroups, seed)
+        means = pd.DataFrame(weights @ by_unit.sum().to_numpy(), columns=regrets.columns).div(
+            weights @ by_unit.size(), axis=0
+        )
+        for first, second in combinations(regrets.mean().sort_values(kind="stable").index, 2):
+            draws = means[first] - means[second]
+            rows.append((protocol, first, second, draws[0], *draws[1:].quantile([0.025, 0.975])))
+    return pd.DataFrame(rows, columns=["protocol", "first", "second", "difference", "low", "high"])
 
 
 def share_of_luck(errors_by_seed: Sequence[pd.DataFrame]) -> float:

@@ -1,7 +1,9 @@
 """The study: measure and cross-validate every problem, then cross-validate the meta-learners."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,10 +16,12 @@ from metaselect.evaluation.settings import Decomposition, ValidationSettings, co
 from metaselect.execution.executor import Executor
 from metaselect.execution.task import Task
 from metaselect.registry.choice import Choice
-from metaselect.registry.components import MetaLearner
+from metaselect.registry.components import Measure, MetaLearner
+from metaselect.registry.lookup import installed
 from metaselect.studies.meta_dataset import MetaDataset
 from metaselect.studies.result import reading_notes
 from metaselect.studies.selection.holdout import HELD_OUT, MetaValidation, judge, protocols
+from metaselect.studies.selection.own_results import read_losses
 from metaselect.studies.selection.result import Selection
 
 
@@ -27,11 +31,23 @@ class Settings(ValidationSettings):
     meta_learners: Sequence[Choice[MetaLearner]] = components(MetaLearner, "The selectors to test.")
     meta_folds: int = setting(10, "Folds for the meta-learners.", least=2)
     plane: Sequence[str] = setting((), "Two measures in which to draw domains of competence.")
+    tolerance: float = setting(0.01, "How far behind the best a classifier may be and still count as good.", least=0)
+    results: Any = setting(
+        None, "A file with your own scores for each data set. No classifier is then fitted.", is_path=True
+    )
+    results_are_losses: bool = setting(False, "Whether that file holds losses, such as errors, and not scores.")
+    logged_problems: int = setting(200, "Each problem gets a run in MLflow if there are at most this many.", least=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.classifiers:
             raise InputError("Name at least one classifier.")
+        if self.results is not None:
+            object.__setattr__(self, "decompose", "none")
+            object.__setattr__(self, "classifiers", [])
+        wanted = [name for learner in self.meta_learners for name in learner.measures]
+        more = [each for name in wanted for each in _measures_named(name, self.measures) if each not in self.measures]
+        object.__setattr__(self, "measures", [*self.measures, *{each.label: each for each in more}.values()])
         labels = {measure.label.casefold(): measure.label for measure in self.measures}
         # A measure of several values is named with one of them, as in tree_shape.depth.
         parts = [name.partition(".") if name.casefold() not in labels else (name, "", "") for name in self.plane]
@@ -42,12 +58,21 @@ class Settings(ValidationSettings):
         object.__setattr__(self, "plane", [labels[label.casefold()] + dot + key for label, dot, key in parts])
 
 
+def _measures_named(name: str, measures: Sequence[Choice[Measure]]) -> list[Choice[Measure]]:
+    """The study's measure with this label, or else the registered measure or family."""
+    return [each for each in measures if each.label == name] or installed().choose_all(Measure, [name])
+
+
 def run(datasets: Sequence[Dataset], settings: Settings, executor: Executor) -> Selection:
     problems, failures = plan(datasets, settings)
     evaluator = Evaluator(executor, failures)
-    by_seed = {seed: _meta_dataset(problems, settings, seed, evaluator) for seed in settings.seeds}
-    notes = reading_notes(datasets)
-    if lonely := sum(problem.counts.min() == 1 for problem in problems):
+    notes, own = reading_notes(datasets), None
+    if settings.results is not None:
+        names = [problem.name for problem in problems]
+        own, remarks = read_losses(Path(settings.results), names, settings.score, settings.results_are_losses)
+        notes += remarks
+    by_seed = {seed: _meta_dataset(problems, settings, seed, evaluator, own) for seed in settings.seeds}
+    if own is None and (lonely := sum(problem.counts.min() == 1 for problem in problems)):
         notes.append(
             f"{counted(lonely, 'problem has', 'problems have')} a class of one row. That row is tested by models "
             "that never saw its class, so it costs every classifier the same one error."
@@ -56,10 +81,17 @@ def run(datasets: Sequence[Dataset], settings: Settings, executor: Executor) -> 
 
 
 def _meta_dataset(
-    problems: Sequence[PlannedProblem], settings: Settings, seed: int, evaluator: Evaluator
+    problems: Sequence[PlannedProblem],
+    settings: Settings,
+    seed: int,
+    evaluator: Evaluator,
+    own_losses: pd.DataFrame | None,
 ) -> MetaDataset:
     complexity = evaluator.complexity(problems, settings, seed)
-    tables = evaluator.validate(problems, settings, seed)._asdict()
+    if own_losses is None:
+        tables = evaluator.validate(problems, settings, seed)._asdict()
+    else:  # By another score, the plain errors are unknown.
+        tables = {"errors": own_losses * (1 if settings.scoring == ACCURACY else float("nan")), "losses": own_losses}
     recipe = {
         "measures": [measure.to_dict() for measure in settings.measures],
         "classifiers": [classifier.to_dict() for classifier in settings.classifiers],
@@ -86,16 +118,18 @@ def compare_selectors(
         for protocol, fold in protocols(known.problems, settings.meta_folds, seed).items():
             protocol_runs.append((seed, protocol, known, fold))
             options = {"fold": fold.tolist(), "seed": seed}
-            tasks += [Task(MetaValidation, known.for_meta_learning, known.digest, [each], options) for each in learners]
+            for each in learners:
+                seen = replace(known, complexity=known.complexity[_columns_seen(each, known, settings)])
+                tasks.append(Task(MetaValidation, seen.for_meta_learning, seen.digest, [each], options))
     results = iter(evaluator.executor.run("Testing meta-learners", tasks))
 
     selections, importance = {}, []
     for seed, protocol, known, fold in protocol_runs:
         picks = evaluator.succeeded(protocol, [each.label for each in learners], [next(results)[0] for _ in learners])
         selections[seed, protocol] = judge(known, fold, picks)
-        for label, found in picks.items():
-            rises = zip(known.complexity.columns, found.importance.tolist(), strict=True)
-            importance += [(protocol, label, measure, rise) for measure, rise in rises]
+        for each in (each for each in learners if each.label in picks):
+            rises = zip(_columns_seen(each, known, settings), picks[each.label].importance.tolist(), strict=True)
+            importance += [(protocol, each.label, measure, rise) for measure, rise in rises]
 
     problems = by_seed[settings.seed].problems
     if not protocol_runs:
@@ -104,3 +138,11 @@ def compare_selectors(
         notes = [*notes, "All problems come from one family, so none could be held out. The scores are optimistic."]
     rises_table = pd.DataFrame(importance, columns=["protocol", "selector", "measure", "regret_rise"])
     return Selection(by_seed, selections, rises_table, evaluator, settings, notes)
+
+
+def _columns_seen(learner: Choice[MetaLearner], known: MetaDataset, settings: Settings) -> list[str]:
+    labels = [each.label for name in learner.measures for each in _measures_named(name, settings.measures)]
+    columns = [name for name in known.complexity if not labels or name in labels or name.partition(".")[0] in labels]
+    if not columns:
+        raise InputError(f"None of the measures of {learner.label!r} is among the study's.")
+    return columns

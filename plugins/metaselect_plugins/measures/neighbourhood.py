@@ -113,6 +113,10 @@ def n4(problem: Problem) -> float:
     return problem.interpolation_errors.mean()
 
 
+def n4_classes(problem: Problem) -> NDArray:
+    return np.bincount(problem.y, problem.interpolation_errors) / problem.counts
+
+
 def t1(problem: Problem) -> float:
     return problem.centres.mean()
 
@@ -130,8 +134,8 @@ MEASURES = [
     _measure("N1", n1, "Rows on the boundary between classes", per_row=n1_rows, shuffled=n1_shuffled),
     _measure("N2", n2, "Distance within classes against between", per_row=n2_rows, shuffled=n2_shuffled),
     _measure("N3", n3, "Rows whose nearest row has another class", per_row=n3_rows, shuffled=n3_shuffled),
-    _measure("N4", n4, "1-NN error between rows of a class"),
-    _measure("T1", t1, "Spheres per row to cover the classes"),
+    _measure("N4", n4, "1-NN error between rows of a class", per_class=n4_classes),
+    _measure("T1", t1, "Spheres per row to cover the classes", per_row=lambda problem: 1.0 * problem.centres),
     _measure("LSC", lsc, "How small the one-class surroundings are", per_row=lsc_rows),
     _measure("N2_raw", n2_raw, "N2 as a plain ratio", shuffled=n2_raw_shuffled, is_normalised=False),
 ]

@@ -1,4 +1,4 @@
-"""The paper's three meta-learners on winner labels, and three that regress on the whole error table."""
+"""The paper's three meta-learners on winner labels, and others that learn from the whole error table."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +10,7 @@ from metaselect import MetaLearner, hookimpl
 def register_meta_learners(register: Callable[[MetaLearner], None]) -> None:
     from metaselect_plugins.meta_learners import winner
     from metaselect_plugins.meta_learners.kernel_ridge import KernelRidge
+    from metaselect_plugins.meta_learners.ranking import MeanRank, PairwiseRanking
     from metaselect_plugins.meta_learners.regression import RegretForest
     from metaselect_plugins.meta_learners.similarity import Similarity
 
@@ -20,3 +21,5 @@ def register_meta_learners(register: Callable[[MetaLearner], None]) -> None:
     register(learner("regression", RegretForest, "Extra trees that predict every classifier's regret"))
     register(MetaLearner("kernel_ridge", KernelRidge, "Kernel ridge regression on the errors themselves"))
     register(MetaLearner("similarity", Similarity, "Kernel ridge regression on losses of any scale"))
+    register(MetaLearner("pairwise_ranking", PairwiseRanking, "Extra trees that predict the winner of every pair"))
+    register(MetaLearner("mean_rank", MeanRank, "The best average rank, whatever the measures"))
