@@ -73,7 +73,7 @@ def shuffled(dataset, seed: int) -> pd.DataFrame:
         {
             "balanced accuracy of 1-NN": 1 - table["knn balanced error"],
             "lowest plain N1": table.index == table["N1"].idxmin(),
-            "ranked first": table.index == ranking.best,
+            "ranked first": table.index == table.index[0],
         }
     )
 

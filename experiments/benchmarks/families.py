@@ -96,6 +96,7 @@ def times() -> None:
         pyhard: [(200, 10), (1000, 10), (5000, 20)],
     }
     for peer, (families, metric) in PEERS.items():
+        peer(*generated(60, 6))  # so that no import is timed
         for shape in shapes[peer]:
             X, y = generated(*shape)
             ours, theirs = seconds(metaselect.profile, X, y, families, metric, repeats=5), seconds(peer, X, y)

@@ -7,7 +7,7 @@ import numpy as np
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.geometry.kernels.bits import WORD
 from metaselect.geometry.kernels.compiling import kernel, subroutine
-from metaselect.geometry.kernels.distance import TIE, Space, exact_sum, tie_limit, to_distance, to_sum
+from metaselect.geometry.kernels.distance import TIE, TILE, Space, exact_sum, tie_limit, to_distance, to_sum
 from metaselect.geometry.kernels.scanning import (
     ceiling_of_nearest,
     fold_minima,
@@ -180,10 +180,16 @@ def _screen_interpolated(space: Space, screen: Screen, interpolation: Interpolat
 @kernel
 def distances_from(space: Space, rows: Ints) -> Floats:
     """A few rows of the distance matrix, infinite towards a row itself and its own group."""
-    result = np.empty((len(rows), len(space.rows)))
-    for j in range(len(space.rows)):
+    values, groups, squared = space.rows, space.groups, space.squared
+    result = np.empty((len(rows), len(values)))
+    for start in range(0, len(values), TILE):  # A tile stays in the cache while each row is compared with it.
         for k, row in enumerate(rows):
-            is_own = row == j or (len(space.groups) > 0 and space.groups[row] == space.groups[j])
-            total = np.inf if is_own else exact_sum(space.rows, row, space.rows, j, space.squared)
-            result[k, j] = to_distance(space, total)
+            for j in range(start, min(start + TILE, len(values))):
+                result[k, j] = exact_sum(values, row, values, j, squared)
+    for k, row in enumerate(rows):
+        result[k] = np.sqrt(result[k]) if space.euclidean else result[k] / space.columns
+        result[k, row] = np.inf
+        for j in range(len(groups)):
+            if groups[j] == groups[row]:
+                result[k, j] = np.inf
     return result

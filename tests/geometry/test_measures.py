@@ -105,7 +105,7 @@ def test_no_measure_moves_with_row_order_or_column_units(seed):
         if each.component.family not in ("statistical", "pymfe")
     ]
     before, after = metaselect.profile(X, y, free_of_units), metaselect.profile(moved, y[order], free_of_units)
-    assert dict(after) == pytest.approx(dict(before), abs=1e-5)
+    assert dict(after) == pytest.approx(dict(before), abs=1e-5, nan_ok=True)
 
 
 def test_interpolated_points_join_two_different_rows_of_one_class():

@@ -1,7 +1,9 @@
 """The measures of instance hardness that come from a decision tree or from Naive Bayes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ PRUNING_FOLDS, CALIBRATION_FOLDS = 5, 3
 
 
 def _columns(problem: Problem) -> NDArray:
-    return problem.X.copy() if problem.X.size else np.zeros((len(problem), 1))
+    return (problem.X if problem.X.size else np.zeros((len(problem), 1))).astype(np.float32, order="C")
 
 
 def _splits(problem: Problem, count: int) -> list[tuple[NDArray, NDArray]]:
@@ -22,39 +24,57 @@ def _splits(problem: Problem, count: int) -> list[tuple[NDArray, NDArray]]:
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(fold.max() + 1)]
 
 
-def _grown(problem: Problem, rows: Any = slice(None), penalty: float = 0.0) -> Any:
+def _trees(problem: Problem) -> list[Any]:
+    """A full tree on all rows, and then one without each fold. scikit-learn grows them outside Python's lock."""
     from sklearn.tree import DecisionTreeClassifier
 
-    model = DecisionTreeClassifier(ccp_alpha=penalty, random_state=problem.seed)
-    return model.fit(problem.shared(_columns)[rows], problem.y[rows])
+    X = problem.shared(_columns)
+
+    def grown(rows: Any) -> Any:
+        return DecisionTreeClassifier(random_state=problem.seed).fit(X[rows], problem.y[rows], check_input=False)
+
+    with ThreadPoolExecutor(min(numba.config.NUMBA_NUM_THREADS, 1 + PRUNING_FOLDS)) as pool:
+        return list(pool.map(grown, [slice(None), *(train for train, _ in _splits(problem, PRUNING_FOLDS))]))
+
+
+def _pruning(tree: Any, penalties: NDArray) -> list[tuple[NDArray, NDArray]]:
+    """From the leaves up: each level's inner nodes, and under which penalties each is split (Breiman et al. 1984)."""
+    costs = (tree.impurity * tree.n_node_samples / tree.n_node_samples[0])[:, None] + penalties
+    depths, levels = tree.compute_node_depths(), []
+    for level in range(depths.max() - 1, 0, -1):
+        nodes = np.flatnonzero((depths == level) & (tree.children_left >= 0))
+        if_split = costs[tree.children_left[nodes]] + costs[tree.children_right[nodes]]
+        levels.append((nodes, if_split < costs[nodes]))
+        costs[nodes] = np.minimum(if_split, costs[nodes])
+    return levels
 
 
 def _errors_by_penalty(model: Any, X: NDArray, y: NDArray) -> NDArray:
-    """The test errors of a tree under every penalty at once, by one pass from its leaves up (Breiman et al. 1984)."""
-    tree, path = model.tree_, model.decision_path(X).tocoo()
+    """The test errors of a tree under every penalty at once."""
+    tree, path = model.tree_, model.tree_.decision_path(X.astype(np.float32)).tocoo()
     is_wrong = model.classes_[tree.value[:, 0].argmax(axis=1)][path.col] != y[path.row]
     errors = np.tile(np.bincount(path.col, is_wrong, tree.node_count)[:, None], len(PENALTIES))
-    costs = (tree.impurity * tree.n_node_samples / tree.n_node_samples[0])[:, None] + PENALTIES
-    depths = tree.compute_node_depths()
-    for level in range(depths.max() - 1, 0, -1):
-        nodes = np.flatnonzero((depths == level) & (tree.children_left >= 0))
-        left, right = tree.children_left[nodes], tree.children_right[nodes]
-        is_split = costs[left] + costs[right] < costs[nodes]
-        for table in (costs, errors):
-            table[nodes] = np.where(is_split, table[left] + table[right], table[nodes])
+    for nodes, is_split in _pruning(tree, PENALTIES):
+        if_split = errors[tree.children_left[nodes]] + errors[tree.children_right[nodes]]
+        errors[nodes] = np.where(is_split, if_split, errors[nodes])
     return errors[0]
 
 
 def _tree(problem: Problem, is_pruned: bool) -> tuple[NDArray, NDArray]:
     """Each row's leaf, and its depth. The penalty for pruning is chosen by cross-validation."""
-    X, penalty = problem.shared(_columns), 0.0
+    X, (whole, *of_folds) = problem.shared(_columns), problem.shared(_trees)
+    tree = whole.tree_
+    ends_in = np.arange(tree.node_count)
     if is_pruned:
-        splits = _splits(problem, PRUNING_FOLDS)
-        errors = sum(_errors_by_penalty(_grown(problem, train), X[test], problem.y[test]) for train, test in splits)
-        penalty = PENALTIES[np.argmin(errors)]
-    model = _grown(problem, penalty=penalty)
-    leaves = model.apply(X)
-    return leaves, model.tree_.compute_node_depths()[leaves] - 1
+        tests = [test for _, test in _splits(problem, PRUNING_FOLDS)]
+        errors = sum(
+            _errors_by_penalty(each, X[test], problem.y[test]) for each, test in zip(of_folds, tests, strict=True)
+        )
+        for nodes, is_split in reversed(_pruning(tree, PENALTIES[[np.argmin(errors)]])):
+            cut = nodes[~is_split[:, 0] | (ends_in[nodes] != nodes)]
+            ends_in[tree.children_left[cut]] = ends_in[tree.children_right[cut]] = ends_in[cut]
+    leaves = ends_in[tree.apply(X)]
+    return leaves, tree.compute_node_depths()[leaves] - 1
 
 
 def depth(problem: Problem, is_pruned: bool) -> NDArray:
