@@ -63,6 +63,13 @@ class InstanceSpace:
         """The coordinates of any problems with the same measures."""
         return pd.DataFrame(self._normal_scores(measures), measures.index, self.projection.index) @ self.projection
 
+    @property
+    def leading_measures(self) -> list[list[str]]:
+        """For each axis, the two measures that go with it most. Weights would mislead, since measures are alike."""
+        scores = pd.DataFrame(self._normal_scores(self._known), columns=self._known.columns)
+        covariances = scores.T @ (self.points - self.points.mean()).to_numpy()
+        return [list(column.abs().nlargest(2).index) for _, column in covariances.items()]
+
     @cached_property
     def _tree(self) -> KDTree:
         return KDTree(self.points.to_numpy())

@@ -21,9 +21,7 @@ def footprints(space: InstanceSpace, names: Sequence[str], here: pd.Series | Non
     """`here` has the coordinates of a new problem."""
     (places, _, is_inside), points = space.grid, space.points.to_numpy()
     across, size = 1 if is_narrow(figure) else min(3, len(names)), np.clip(4000 / len(points), 4, 25)
-    leading = [
-        ", ".join(short(name, 14) for name in column.abs().nlargest(2).index) for _, column in space.projection.items()
-    ]
+    leading = [", ".join(short(name, 14) for name in pair) for pair in space.leading_measures]
     for position, name in enumerate(names, start=1):
         axes, is_good = figure.add_subplot(-(-len(names) // across), across, position), space.is_good[name].to_numpy()
         footprint = is_inside[:, space.is_good.columns.get_loc(name)].reshape(GRID, GRID)
