@@ -15,6 +15,7 @@ from metaselect_plugins.transformations.tables import f_statistics
 
 MEASURED_ROWS, KERNEL_ROWS, REWEIGHTINGS = 1500, 500, 4
 GROWTH, MOST_PRUNED = 1.35, 8
+CELLS_OF_PART, ROWS_OF_PART = 300_000, (500, 5000)
 VOTERS, LEAST_KEPT = 7, 0.25
 MARGIN = 0.8
 """Only a kept row within this share of the distance to another class counts, which leaves room for new rows."""
@@ -74,14 +75,24 @@ class LeastComplexRows(BaseEstimator):
     """A sampler that drops noisy rows (Wilson 1972), and then those that others stand for (Leyva et al. 2015).
 
     A row's local set is the rows that are nearer to it than any of another class. If one of those is kept, the nearest
-    kept row has the right class, so the row itself is redundant.
+    kept row has the right class, so the row itself is redundant. A large table is dealt into parts that are treated
+    apart (Cano et al. 2005), which keeps the time linear.
     """
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        table, labels = Table.of(X), np.asarray(y)
-        clean = _without_noise(Problem(table, labels))
-        self.sample_indices_ = np.sort(clean[_without_redundancy(Problem(table.take(clean), labels[clean]))])
+        table, labels = Table.of(X), np.unique(np.asarray(y), return_inverse=True)[1].ravel()
+        count = -(-len(table) // int(np.clip(CELLS_OF_PART // len(table.columns), *ROWS_OF_PART)))
+        dealt = np.lexsort([*table.values.T[:50], labels])
+        parts = [dealt[start::count] for start in range(count)]
+        self.sample_indices_ = np.sort(np.concatenate([rows[_kept(table.take(rows), labels[rows])] for rows in parts]))
         return _rows_of(X, self.sample_indices_), _rows_of(y, self.sample_indices_)
+
+
+def _kept(table: Table, labels: NDArray) -> NDArray:
+    if labels.min() == labels.max():
+        return np.array([0])
+    clean = _without_noise(Problem(table, labels))
+    return clean[_without_redundancy(Problem(table.take(clean), labels[clean]))]
 
 
 def _without_noise(problem: Problem) -> NDArray:
