@@ -85,7 +85,7 @@ def test_a_server_that_stops_midway_loses_nothing(monkeypatch, command):
     with server(port):
         command(f"log {cut.run.folder}")
         client, main, children = logged_runs()
-        assert (main.info.status, len(children)) == ("FINISHED", 3)
+        assert (main.info.status, len(children)) == ("FINISHED", 7)
         fetched = client.download_artifacts(main.info.run_id, "", str(Path.cwd()))
         whole = metaselect.run("spec.yaml", jobs=1)
     assert whole.failures == [] and whole.run.computed == {}

@@ -38,5 +38,5 @@ def test_a_changed_subroutine_reaches_the_kernels_of_other_files():
     program = "import metaselect; print(metaselect.Problem([[0], [1], [4]], [0, 0, 1]).distances_from([0])[0, 1])"
     source = Path("metaselect/geometry/kernels/distance.py")
     assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 4
-    source.write_text(source.read_text().replace("return np.sqrt(total) if", "return total if"))
-    assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 16
+    source.write_text(source.read_text().replace("    return total\n", "    return 4 * total\n"))
+    assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 2
