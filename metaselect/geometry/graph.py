@@ -1,5 +1,7 @@
 """The graph that joins close rows of one class, kept as one bit per pair."""
 
+from functools import reduce
+
 import numpy as np
 
 from metaselect.arrays import Bits, Floats, Ints
@@ -33,10 +35,10 @@ class Graph:
     @shared_property
     def hub_scores(self) -> Floats:
         """The all-ones vector projected on the top eigenspace of the squared adjacency matrix, at most 1."""
-        if not self.degrees.any():
+        if not np.count_nonzero(self.degrees):
             return np.zeros(len(self.degrees))
         # A class's top eigenvalue lies between its mean and its largest degree.
-        floor = max(degrees.mean() for _, degrees in self._classes)
+        floor = max(degrees.sum() / len(degrees) for _, degrees in self._classes)
         tops = thread_map(
             lambda part: top_projection(part[0]) if part[1].max() >= floor else (0.0, np.zeros(len(part[1]))),
             self._classes,
@@ -44,7 +46,7 @@ class Graph:
         )
         top = max(value for value, _ in tops)
         scores = np.concatenate([vector * (value >= top * (1 - 1e-9)) for value, vector in tops])
-        return np.clip(scores / scores.max(), 0, 1)
+        return np.maximum(scores / scores.max(), 0)
 
 
 def count_degrees(space: Space) -> Ints:
@@ -56,11 +58,11 @@ def _join_class(space: Space, label: int, keep: bool) -> tuple[Bits, Ints]:
     first, size = int(space.bounds[label]), int(space.bounds[label + 1] - space.bounds[label])
     words, degrees = -(-size // WORD), np.empty(size, np.int64)
     bits = np.zeros((size * keep, words), np.uint64)
-    limit = to_sum(space, EPSILON * (np.sqrt(space.columns) if space.euclidean else 1.0) - TIE)
+    limit = to_sum(space, EPSILON * (space.columns**0.5 if space.euclidean else 1.0) - TIE)
 
     def join(start: int, stop: int) -> None:
         target = bits[start:stop] if keep else np.empty((1, words), np.uint64)
-        _join(space, new_screen(space), np.arange(start, stop) + first, limit, target, degrees[start:stop])
+        _join(space, new_screen(space), np.arange(first + start, first + stop), limit, target, degrees[start:stop])
 
     over_spans(join, size, pass_work(space, size) * size / len(space.rows))
     return bits, degrees
@@ -78,17 +80,21 @@ def _join(space: Space, screen: Screen, rows: Ints, limit: float, bits: Bits, de
 
 
 def _class_triangles(bits: Bits, degrees: Ints) -> Ints:
+    def count(start: int, stop: int) -> Ints:
+        counts = np.zeros(len(bits), np.int64)
+        _add_triangles(bits, start, stop, counts)
+        return counts
+
     words = bits.shape[1]
-    return np.sum(over_spans(lambda *span: _triangles(bits, *span), words, degrees.sum() * words * 4), axis=0)
+    return reduce(np.add, over_spans(count, words, int(degrees.sum()) * words * 4))
 
 
 @kernel
-def _triangles(bits: Bits, start: int, stop: int) -> Ints:
+def _add_triangles(bits: Bits, start: int, stop: int, counts: Ints) -> None:
     """For each edge whose earlier end lies in these words, credit each end with the shared neighbours before the other.
 
     The 64 earlier ends of one word stay in the cache while the later ends pass by.
     """
-    counts = np.zeros(len(bits), np.int64)
     for word in range(start, stop):
         for i in range(WORD * word, len(bits)):
             last, before_i = i // WORD, (ONE_BIT << np.uint64(i % WORD)) - ONE_BIT
@@ -99,7 +105,6 @@ def _triangles(bits: Bits, start: int, stop: int) -> Ints:
                 early, late = _shared(bits, i, j, 0, word), _shared(bits, i, j, word, last)
                 counts[i] += early + popcount(bits[i, word] & bits[j, word] & before_j)
                 counts[j] += early + late + popcount(bits[i, last] & bits[j, last] & before_i)
-    return counts
 
 
 @subroutine

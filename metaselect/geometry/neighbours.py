@@ -7,7 +7,7 @@ import numpy as np
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.geometry.kernels.bits import WORD
 from metaselect.geometry.kernels.compiling import kernel, subroutine
-from metaselect.geometry.kernels.distance import TIE, TILE, Space, exact_sum, tie_limit, to_distance, to_sum
+from metaselect.geometry.kernels.distance import TIE, Space, exact_sum, tie_limit, to_distance, to_sum
 from metaselect.geometry.kernels.scanning import (
     ceiling_of_nearest,
     fold_minima,
@@ -20,6 +20,7 @@ from metaselect.geometry.kernels.screening import BATCH, Screen, hide, new_scree
 from metaselect.geometry.threads import over_spans
 
 KEPT = 10
+CACHED_ROWS = 256
 
 
 class Neighbours(NamedTuple):
@@ -136,60 +137,76 @@ class Interpolation(NamedTuple):
     weight: Floats
 
 
-def interpolation_errors(space: Space, interpolation: Interpolation) -> Floats:
+def interpolation_errors(space: Space, interpolation: Interpolation, enemy_distance: Floats) -> Floats:
     """For each interpolated point, the share of other classes among its tied nearest rows."""
-    count, work = len(space.rows), pass_work(space, len(space.rows))
-    parts = over_spans(lambda *span: _classify_points(space, new_screen(space), interpolation, *span), count, work)
-    return np.concatenate(parts)
-
-
-@kernel
-def _classify_points(space: Space, screen: Screen, interpolation: Interpolation, start: int, stop: int) -> Floats:
-    shares = np.empty(stop - start)
-    for first in range(start, stop, BATCH):
-        size = min(BATCH, stop - first)
-        _screen_interpolated(space, screen, interpolation, first, size)
-        for k in range(size):
-            listed, label = shortlist_nearest(space, screen, k, 1), space.labels[interpolation.first[first + k]]
-            shares[first + k - start] = _friend_and_enemy(space, screen, listed, label)[2]
+    count = len(space.rows)
+    shares, work = np.zeros(count), pass_work(space, count)
+    over_spans(
+        lambda *span: _classify_points(space, new_screen(space), interpolation, enemy_distance, shares, *span),
+        count,
+        work,
+    )
     return shares
 
 
+@kernel
+def _classify_points(
+    space: Space, screen: Screen, points: Interpolation, enemy_distance: Floats, shares: Floats, start: int, stop: int
+) -> None:
+    batch = np.empty(BATCH, np.int64)
+    while start < stop:
+        size = 0
+        while start < stop and size < BATCH:
+            batch[size] = start
+            size, start = size + _may_meet_enemy(space, points, enemy_distance, start), start + 1
+        _screen_interpolated(space, screen, points, batch[:size])
+        for k in range(size):
+            listed, label = shortlist_nearest(space, screen, k, 1), space.labels[points.first[batch[k]]]
+            shares[batch[k]] = _friend_and_enemy(space, screen, listed, label)[2]
+
+
 @subroutine
-def _screen_interpolated(space: Space, screen: Screen, interpolation: Interpolation, first: int, size: int) -> None:
-    count, width = space.rows.shape
+def _may_meet_enemy(space: Space, points: Interpolation, enemy_distance: Floats, point: int) -> bool:
+    """Stewart's theorem bounds how near an enemy of both ends can come. In many dimensions, an end is always nearer."""
+    if space.squared < space.rows.shape[1]:
+        return True
+    a, b, u = points.first[point], points.second[point], points.weight[point]
+    apart, near = exact_sum(space.rows, a, space.rows, b, space.squared), u if u < 0.5 else 1 - u
+    to_enemy = u * enemy_distance[a] * enemy_distance[a] + (1 - u) * enemy_distance[b] * enemy_distance[b]
+    return not to_enemy - u * (1 - u) * apart > near * near * apart + 1e-8
+
+
+@subroutine
+def _screen_interpolated(space: Space, screen: Screen, points: Interpolation, batch: Ints) -> None:
+    (count, width), size = space.rows.shape, len(batch)
     for k in range(size):
-        a, b, u = (
-            space.rows[interpolation.first[first + k]],
-            space.rows[interpolation.second[first + k]],
-            interpolation.weight[first + k],
-        )
+        a, b, u = space.rows[points.first[batch[k]]], space.rows[points.second[batch[k]]], points.weight[batch[k]]
         for j in range(width):
             # Categories cannot be mixed: a point takes those of its nearer end.
             screen.points[k, j] = u * a[j] + (1 - u) * b[j] if j < space.numeric else (a[j] if u >= 0.5 else b[j])
     screen_points(space, screen, size, 0, count)
     if len(space.groups):
         for k in range(size):
-            rough, i, j = screen.rough[k], interpolation.first[first + k], interpolation.second[first + k]
+            rough, i, j = screen.rough[k], points.first[batch[k]], points.second[batch[k]]
             to_ends = rough[i], rough[j]
             hide(rough, space.groups, space.groups[i])
             hide(rough, space.groups, space.groups[j])
             rough[i], rough[j] = to_ends
 
 
-@kernel
 def distances_from(space: Space, rows: Ints) -> Floats:
     """A few rows of the distance matrix, infinite towards a row itself and its own group."""
-    values, groups, squared = space.rows, space.groups, space.squared
-    result = np.empty((len(rows), len(values)))
-    for start in range(0, len(values), TILE):  # A tile stays in the cache while each row is compared with it.
-        for k, row in enumerate(rows):
-            for j in range(start, min(start + TILE, len(values))):
-                result[k, j] = exact_sum(values, row, values, j, squared)
-    for k, row in enumerate(rows):
-        result[k] = np.sqrt(result[k]) if space.euclidean else result[k] / space.columns
-        result[k, row] = np.inf
-        for j in range(len(groups)):
-            if groups[j] == groups[row]:
-                result[k, j] = np.inf
-    return result
+    sums = np.empty((len(rows), len(space.rows)))
+    _fill_sums(space.rows, space.squared, rows, sums)
+    sums[np.arange(len(rows)), rows] = np.inf
+    if len(space.groups):
+        sums[space.groups[rows, None] == space.groups] = np.inf
+    return np.sqrt(sums, out=sums) if space.euclidean else np.divide(sums, space.columns, out=sums)
+
+
+@kernel
+def _fill_sums(values: Floats, squared: int, rows: Ints, sums: Floats) -> None:
+    for start in range(0, len(values), CACHED_ROWS):  # They stay in the cache while each row is compared with them.
+        for k in range(len(rows)):
+            for j in range(start, min(start + CACHED_ROWS, len(values))):
+                sums[k, j] = exact_sum(values, rows[k], values, j, squared)

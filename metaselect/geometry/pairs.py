@@ -1,16 +1,19 @@
 """Two classes of a problem, for the measures that are defined on pairs."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from metaselect.arrays import Bools, Floats
+from metaselect.arrays import Bools, Floats, Ints
+from metaselect.geometry.kernels.compiling import kernel
 from metaselect.geometry.kernels.regression import least_squares_residuals
 from metaselect.geometry.kernels.svm import fit_plane
 from metaselect.geometry.sharing import shared_property
 from metaselect.geometry.standardising import Standardised, standardise
 
 ON_THE_PLANE = 1e-7
+SIGNS = np.array([1.0, -1.0])
 
 
 class ClassRows(NamedTuple):
@@ -25,10 +28,28 @@ class ClassRows(NamedTuple):
     """Divided by the number of rows, and exactly 0 where the class does not vary."""
 
     @classmethod
-    def of(cls, X: Floats, span: slice) -> "ClassRows":
-        rows = X[span]
-        low, high = rows.min(axis=0), rows.max(axis=0)
-        return cls(span, rows, low, high, np.where(high > low, rows.mean(axis=0), low), rows.var(axis=0) * (high > low))
+    def of_each(cls, X: Floats, counts: Ints) -> list["ClassRows"]:
+        """The rows are sorted by class."""
+        stops, summaries = counts.cumsum().tolist(), np.empty((len(counts), 4, X.shape[1]))
+        spans = [slice(start, stop) for start, stop in pairwise([0, *stops])]
+        for span, summary in zip(spans, summaries, strict=True):
+            _summarise(X[span], summary)
+        return [cls(span, X[span], *summary) for span, summary in zip(spans, summaries, strict=True)]
+
+
+@kernel
+def _summarise(rows: Floats, summary: Floats) -> None:
+    low, high, mean, variance = summary[0], summary[1], summary[2], summary[3]
+    for j in range(len(low)):
+        low[j], high[j], mean[j], variance[j] = np.inf, -np.inf, 0.0, 0.0
+    for i in range(len(rows)):
+        for j in range(len(low)):
+            low[j], high[j], mean[j] = min(low[j], rows[i, j]), max(high[j], rows[i, j]), mean[j] + rows[i, j]
+    for j in range(len(low)):
+        mean[j] = mean[j] / len(rows) if high[j] > low[j] else low[j]
+    for i in range(len(rows)):
+        for j in range(len(low)):
+            variance[j] += (rows[i, j] - mean[j]) * (rows[i, j] - mean[j]) / len(rows)
 
 
 class Pair:
@@ -78,9 +99,7 @@ class Pair:
 
     @property
     def _sign(self) -> Floats:
-        sign = np.ones(self.size)
-        sign[len(self.a.X) :] = -1
-        return sign
+        return SIGNS.repeat((len(self.a.X), len(self.b.X)))
 
     def _standardised(self) -> Standardised:
         a, b, share = self.a, self.b, len(self.b.X) / self.size

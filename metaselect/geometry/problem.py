@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import combinations, pairwise
+from functools import cached_property, lru_cache
+from itertools import combinations
+from statistics import fmean
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -88,13 +89,14 @@ class Problem:
         """The same for the whole table, if this problem is a sample of it."""
 
         values, self._columns = _scaled(dataset.table)
-        self._is_category = np.isin(self._columns, list(dataset.table.categories))
+        self._is_category = np.array([j in table.categories for j in self._columns.tolist()], dtype=bool)
+        self._has_categories = bool(np.count_nonzero(self._is_category))
         keys = [dataset.labels, row_ranks(values)]
         by_value = np.lexsort(keys if dataset.groups is None else [dataset.groups, *keys])
-        self._value_rank = np.argsort(dataset.labels[by_value], kind="stable")
+        self._value_rank = dataset.labels[by_value].argsort(kind="stable")
         self.order = read_only(by_value[self._value_rank])
         """The position in the input of each row."""
-        self._values = read_only(values[self.order])
+        self._values = read_only(values.take(self.order, axis=0))
         self.y = read_only(dataset.labels[self.order])
         """Each row's class, as a code from 0."""
         self.groups = None if dataset.groups is None else read_only(dataset.groups[self.order])
@@ -134,7 +136,7 @@ class Problem:
 
         In a category of more than 64 values, the rarer ones share one column.
         """
-        if not self._is_category.any():
+        if not self._has_categories:
             return self._values
         limits.ENCODED_CELLS.check(len(self) * len(self.column_of), "The table")
         first = np.searchsorted(self.column_of, self._columns)
@@ -166,8 +168,11 @@ class Problem:
     @shared_property
     def classes(self) -> Sequence[ClassRows]:
         """Each class's rows of `X`, with the range, mean and variance of every column."""
-        bounds = [0, *np.cumsum(self.counts).tolist()]
-        return [ClassRows.of(self.X, slice(start, stop)) for start, stop in pairwise(bounds)]
+        return ClassRows.of_each(self.X, self.counts)
+
+    @shared_property
+    def _mean(self) -> Floats:
+        return self.X.sum(axis=0) / len(self)
 
     @shared_property
     def scatter(self) -> tuple[Floats, Floats]:
@@ -190,7 +195,7 @@ class Problem:
 
     def mean_over_pairs(self, function: Callable[[Pair], float]) -> float:
         """Extend a two-class measure to any number of classes."""
-        return float(np.mean([function(pair) for pair in self.pairs]))
+        return fmean(map(function, self.pairs))
 
     def rows_over_pairs(self, function: Callable[[Pair], Any]) -> Floats:
         """Average a per-row value over the pairs that each row is in."""
@@ -204,7 +209,7 @@ class Problem:
     @shared_property
     def spectrum(self) -> Floats:
         """The variance along each principal component of `X`, largest first."""
-        return scatter_spectrum(self.X - self.X.mean(axis=0)) / len(self)
+        return scatter_spectrum(self.X - self._mean) / len(self)
 
     @shared_property
     def neighbours(self) -> Neighbours:
@@ -246,12 +251,12 @@ class Problem:
     def interpolation(self) -> Interpolation:
         """One seeded point per row, on the line between two different rows of its class."""
         # Draws are dealt to the rows in an order that neither the classes' names nor the columns' order changes.
-        key = np.round(self.X @ (1 + self.X.mean(axis=0)), 9)
+        key = (self.X @ (1 + self._mean)).round(9)
         by_key = np.lexsort((self._value_rank, key))
-        by_class = np.argsort(self.y[by_key], kind="stable")
+        by_class = self.y[by_key].argsort(kind="stable")
         rows = by_key[by_class]
-        first_draw, second_draw, weight = np.random.default_rng([self.seed, 1]).random((3, len(self)))[:, by_class]
-        class_size, class_start = self.counts[self.y], (np.cumsum(self.counts) - self.counts)[self.y]
+        first_draw, second_draw, weight = _draws(self.seed, len(self))[0].take(by_class, axis=1)
+        class_size, class_start = self.counts[self.y], (self.counts.cumsum() - self.counts)[self.y]
         first = (first_draw * class_size).astype(np.int64)
         step = 1 + (second_draw * (class_size - 1)).astype(np.int64)  # never 0, so that the ends differ
         second = (first + step) % class_size
@@ -260,7 +265,7 @@ class Problem:
     @shared_property
     def interpolation_errors(self) -> Floats:
         """The 1-NN error on each point of `interpolation`."""
-        return interpolation_errors(self._space, self.interpolation)
+        return interpolation_errors(self._space, self.interpolation, self.neighbours.enemy_distance)
 
     def relabelled(self, labels: Ints) -> "Problem":
         """The same rows under other class codes, given in this problem's row order."""
@@ -275,12 +280,19 @@ class Problem:
 
     def _lay_out(self, rows: Any) -> Space:
         values, is_category = self._values[rows], self._is_category
-        tags = np.random.default_rng([self.seed, 2]).integers(2**63, size=len(self))[self._value_rank] | 1
+        tags = _draws(self.seed, len(self))[1][self._value_rank]
         groups = np.empty(0, np.int64) if self.groups is None else self.groups[rows].copy()
-        numbers = values[:, ~is_category] if is_category.any() else values
+        numbers = values[:, ~is_category] if self._has_categories else values
         return lay_out(
             numbers, values[:, is_category], self.metric == "euclidean", self.y[rows].copy(), groups, tags[rows]
         )
+
+
+@lru_cache(maxsize=2)
+def _draws(seed: int, count: int) -> tuple[Floats, Ints]:
+    """Three fractions and an odd tag for each row. Seeding takes as long as a measure of a small table."""
+    fractions, tags = (np.random.default_rng([seed, stream]) for stream in (1, 2))
+    return fractions.random((3, count)), tags.integers(2**63, size=count) | 1
 
 
 def _scaled(table: Table) -> tuple[Floats, Ints]:
@@ -288,13 +300,14 @@ def _scaled(table: Table) -> tuple[Floats, Ints]:
     values = table.values.copy()
     for j in table.categories:
         values[:, j] = np.unique(gap_coded(values[:, j]), return_inverse=True)[1]
-    if (gaps := np.isnan(values)).any():
+    if np.count_nonzero(gaps := np.isnan(values)):
         values = np.where(gaps, medians(values), values)
     values /= 2  # so that no range overflows
     low = values.min(axis=0)
     span = values.max(axis=0) - low
-    varying = np.flatnonzero(span > 0)
-    span[list(table.categories)] = 0.5
+    varying = span.nonzero()[0]
+    for j in table.categories:
+        span[j] = 0.5
     if len(varying) < len(span):
         values = values.take(varying, axis=1)
     values -= low[varying]

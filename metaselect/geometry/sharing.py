@@ -14,7 +14,7 @@ def read_only(value: T) -> T:
     frozen: Any = value
     if isinstance(value, np.ndarray):
         frozen = value.view()
-        frozen.flags.writeable = False
+        frozen.setflags(write=False)
     elif isinstance(value, tuple) and hasattr(value, "_make"):
         frozen = value._make(map(read_only, value))
     elif isinstance(value, tuple | list):

@@ -1,5 +1,8 @@
 """Spheres that grow until they touch another class's, and those of them that suffice to cover the rows."""
 
+import sys
+from itertools import pairwise
+
 import numpy as np
 
 from metaselect.arrays import Bits, Bools, Floats, Ints
@@ -16,7 +19,7 @@ SPAN = 2048
 
 def sphere_radii(space: Space, neighbours: Neighbours) -> Floats:
     radii = neighbours.enemy_distance / 2
-    order, screen = np.argsort(neighbours.enemy_distance, kind="stable"), new_screen(space)
+    order, screen = neighbours.enemy_distance.argsort(kind="stable"), new_screen(space)
     for start in range(0, len(order), SPAN):
         _grow(space, screen, neighbours, order[start : start + SPAN], radii)
     return radii
@@ -54,17 +57,18 @@ def _grow(space: Space, screen: Screen, neighbours: Neighbours, order: Ints, rad
 
 def sphere_centres(space: Space, neighbours: Neighbours, radii: Floats) -> Bools:
     """Visit rows from the largest sphere down; one that no earlier centre covers becomes a centre."""
-    order = np.argsort(-radii, kind="stable")
-    descending = np.minimum(radii[order], np.finfo(float).max)
-    tie_run = np.concatenate([[0], np.cumsum(descending[:-1] - descending[1:] > TIE)])
+    order = (-radii).argsort(kind="stable")
+    descending = np.minimum(radii[order], sys.float_info.max)
+    tie_run = np.zeros(len(order), np.int64)
+    tie_run[1:] = (descending[:-1] - descending[1:] > TIE).cumsum()
     order = order[np.lexsort((order, tie_run, space.labels[order]))]
     reach = np.maximum(radii - TIE, TIE)
     covers_others = neighbours.friend_distance <= reach
     centres = np.zeros(len(radii), np.bool_)
     thread_map(
         lambda rows: _cover(space, new_screen(space), rows, reach, covers_others, centres),
-        np.split(order, space.bounds[1:-1]),
-        pass_work(space, int(covers_others.sum())) / len(space.bounds),
+        [order[start:stop] for start, stop in pairwise(space.bounds.tolist())],
+        pass_work(space, int(np.count_nonzero(covers_others))) / len(space.bounds),
     )
     return centres
 
@@ -77,7 +81,9 @@ def _is_set(words: Bits, position: int) -> bool:
 @kernel
 def _cover(space: Space, screen: Screen, order: Ints, reach: Floats, covers_others: Bools, centres: Bools) -> None:
     start, stop = space.bounds[space.labels[order[0]]], space.bounds[space.labels[order[0]] + 1]
-    covered, inside = np.zeros(len(order) // WORD + 1, np.uint64), np.zeros(len(order) // WORD + 1, np.uint64)
+    covered, inside = np.empty(len(order) // WORD + 1, np.uint64), np.empty(len(order) // WORD + 1, np.uint64)
+    for word in range(len(covered)):
+        covered[word] = inside[word] = 0
     first, batch = 0, np.empty(BATCH, np.int64)
     while first < len(order):
         last, size = first, 0

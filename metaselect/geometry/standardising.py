@@ -19,8 +19,9 @@ class Standardised(NamedTuple):
 
 def standardise(a: Floats, b: Floats, mean: Floats, spread: Floats) -> Standardised:
     """Columns without spread are left out."""
-    used, count = np.flatnonzero(spread), len(a) + len(b)
-    axes, dense = None, _dense_rows(a, b, used, mean, spread)
+    used, count = spread.nonzero()[0], len(a) + len(b)
+    axes, dense = None, np.empty((len(used) + 1, count))
+    _fill(dense, a, b, used, mean, spread)
     if len(used) > count:
         # Any fit lies in the span of the rows, so a wide table is fitted in that span.
         axes = principal_axes(dense[:-1].T)[1]
@@ -35,14 +36,12 @@ def standardise(a: Floats, b: Floats, mean: Floats, spread: Floats) -> Standardi
 
 
 @kernel
-def _dense_rows(a: Floats, b: Floats, columns: Ints, mean: Floats, spread: Floats) -> Floats:
+def _fill(dense: Floats, a: Floats, b: Floats, columns: Ints, mean: Floats, spread: Floats) -> None:
     count = len(a) + len(b)
-    dense = np.empty((len(columns) + 1, count))
-    for start in range(0, len(columns), 16):  # so that reading and writing both stay in the cache
-        for i in range(count):
-            row = a[i] if i < len(a) else b[i - len(a)]
-            for k in range(start, min(start + 16, len(columns))):
-                dense[k, i] = (row[columns[k]] - mean[columns[k]]) / spread[columns[k]]
+    for start in range(0, count, 32):  # so that reading and writing both stay in the cache
+        for k in range(len(columns)):
+            j = columns[k]
+            for i in range(start, min(start + 32, count)):
+                dense[k, i] = ((a[i, j] if i < len(a) else b[i - len(a), j]) - mean[j]) / spread[j]
     for i in range(count):
         dense[len(columns), i] = 1.0
-    return dense

@@ -7,6 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from metaselect.geometry.kernels.lanes import repeated, vector_at
+
 WORD = 64
 ONE_BIT = np.uint64(1)
 
@@ -29,11 +31,9 @@ def bits_at_most(context: Any, singles: Any, start: Any, limit: Any) -> Any:
     """Which of singles[start : start + 64] are at most the limit. It compiles to one vector comparison."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, index = ir.VectorType(ir.FloatType(), WORD), ir.IntType(32)
-        first = builder.gep(context.make_array(singles)(context, builder, arguments[0]).data, [arguments[1]])
-        values = builder.load(builder.bitcast(first, lanes.as_pointer()), align=4)
-        one_limit = builder.insert_element(lanes(None), arguments[2], index(0))
-        limits = builder.shuffle_vector(one_limit, one_limit, ir.VectorType(index, WORD)(None))
+        vector = ir.VectorType(ir.FloatType(), WORD)
+        values = builder.load(vector_at(context, builder, singles, arguments[0], arguments[1], vector), align=4)
+        limits = repeated(builder, arguments[2], vector)
         return builder.bitcast(builder.fcmp_ordered("<=", values, limits), ir.IntType(WORD))
 
     return numba.uint64(singles, numba.int64, numba.float32), build

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from metaselect.arrays import Floats, Ints, Singles
-from metaselect.geometry.kernels.compiling import subroutine, summing_subroutine
+from metaselect.geometry.kernels.compiling import kernel, subroutine, summing_subroutine
+from metaselect.geometry.kernels.lanes import LANES
 
 TIE = 1e-12
-TILE = 256
 
 
 class Space(NamedTuple):
@@ -33,7 +33,7 @@ class Space(NamedTuple):
     """A seeded random number per row, for breaking ties."""
     centre: Floats
     tiles: Singles
-    """For screening: TILE rows at a time, by column and less the centre, then the squared length of each."""
+    """For screening: LANES rows at a time, by column and less the centre, then the squared length of each."""
 
 
 def lay_out(numbers: Floats, codes: Floats, euclidean: bool, labels: Ints, groups: Ints, tags: Ints) -> Space:
@@ -43,15 +43,24 @@ def lay_out(numbers: Floats, codes: Floats, euclidean: bool, labels: Ints, group
     rows[:, : numbers.shape[1]] = numbers
     rows[:, numeric : numeric + codes.shape[1]] = codes
     # Rounding grows with the distance from the centre, and a median stays among the rows whatever the outliers.
-    few = np.sort(rows[:: count // 15 + 1], axis=0)
-    centre = few[len(few) // 2].copy()
-    centred = np.zeros((_round_up(count, TILE), width + 1), np.float32)
-    np.subtract(rows, centre, out=centred[:count, :width], casting="same_kind")
-    centred[:, width] = np.einsum("ij,ij->i", centred[:, :squared], centred[:, :squared])
-    tiles = centred.reshape(-1, TILE, width + 1).transpose(0, 2, 1).copy().reshape(-1, (width + 1) * TILE)
-    bounds = np.concatenate([[0], np.cumsum(np.bincount(labels))])
+    few = rows[:: count // 15 + 1].copy()
+    few.sort(axis=0)
+    centre = few[len(few) // 2]
+    tiles = np.zeros((-(-count // LANES), width + 1, LANES), np.float32)
+    _fill_tiles(rows, centre, squared, tiles)
+    bounds = labels.searchsorted(np.arange(labels[-1] + 2))
     columns = max(1, numbers.shape[1] + codes.shape[1])
     return Space(rows, numeric, squared, euclidean, columns, labels, bounds, groups, tags, centre, tiles)
+
+
+@kernel
+def _fill_tiles(rows: Floats, centre: Floats, squared: int, tiles: Singles) -> None:
+    for i in range(len(rows)):
+        tile, lane, length = i // LANES, i % LANES, 0.0
+        for column in range(len(centre)):
+            value = tiles[tile, column, lane] = rows[i, column] - centre[column]
+            length += value * value * (column < squared)
+        tiles[tile, len(centre), lane] = length
 
 
 def _round_up(count: int, step: int) -> int:
@@ -65,15 +74,15 @@ def exact_sum(points: Floats, k: int, rows: Floats, j: int, squared: int) -> flo
     for column in range(squared):
         total += (points[k, column] - rows[j, column]) ** 2
     for column in range(np.uint64(squared), np.uint64(rows.shape[1])):
-        total += clipped(points[k, column] - rows[j, column], 1.0)
+        total += clipped(points[k, column] - rows[j, column])
     return total
 
 
 @subroutine
-def clipped(gap: float, one: float) -> float:
+def clipped(gap: float) -> float:
     """Scaled numbers differ by at most 1, and different category codes by at least 1, so this serves both."""
     size = abs(gap)
-    return size if size < one else one
+    return size if size < 1 else 1.0
 
 
 @subroutine

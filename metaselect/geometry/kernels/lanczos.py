@@ -5,6 +5,7 @@ A library solver restarts from random vectors and returns an arbitrary member of
 """
 
 import numpy as np
+from scipy.linalg.lapack import dstev
 
 from metaselect.arrays import Bits, Floats
 from metaselect.geometry.kernels.bits import ONE_BIT, WORD
@@ -12,6 +13,8 @@ from metaselect.geometry.kernels.compiling import kernel, summing_subroutine
 
 MOST_STEPS = 300
 TOLERANCE = 1e-9
+SMALL, SMALL_STRIDE, STRIDE = 256, 16, 4
+"""Steps between checks. In a small graph a check costs more than many steps."""
 
 
 def top_projection(bits: Bits) -> tuple[float, Floats]:
@@ -19,9 +22,10 @@ def top_projection(bits: Bits) -> tuple[float, Floats]:
     size, steps = len(bits), min(len(bits), MOST_STEPS)
     basis, band, done = np.empty((steps + 1, size)), np.empty((2, steps)), 0
     basis[0] = size**-0.5
+    stride = SMALL_STRIDE if size <= SMALL else STRIDE
     while True:
-        done = _extend(bits, basis, band, done, min(max(8, done + 4), steps))
-        values, vectors = np.linalg.eigh(np.diag(band[0, :done]) + np.diag(band[1, : done - 1], -1))
+        done = _extend(bits, basis, band, done, min(done + stride, steps))
+        values, vectors, _ = dstev(band[0, :done], band[1, : max(1, done - 1)])
         rest = band[1, done - 1]
         if done == steps or rest < TOLERANCE or rest * abs(vectors[-1, -1]) < TOLERANCE * values[-1]:
             leading = vectors[:, np.abs(values) >= values[-1] * (1 - TOLERANCE)]

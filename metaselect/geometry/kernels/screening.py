@@ -5,20 +5,18 @@ but its rounding can make equal distances unequal. So a rough sum rules a row in
 error leaves no doubt.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from metaselect.arrays import Floats, Ints, Singles
 from metaselect.geometry.kernels.bits import WORD
 from metaselect.geometry.kernels.compiling import subroutine
-from metaselect.geometry.kernels.distance import TILE, Space, clipped
+from metaselect.geometry.kernels.distance import Space, clipped
+from metaselect.geometry.kernels.lanes import LANES, add, add_clipped_gap, add_product, load, store
 
 BATCH = 16
-ONE: Any = np.float32(1)
 LARGEST = np.finfo(np.float32).max
-
-Quad = tuple[float, float, float, float]
 
 
 class Screen(NamedTuple):
@@ -32,7 +30,6 @@ class Screen(NamedTuple):
     """A rough sum is off by at most `rounding` times the exact sum, plus its point's slack."""
     queries: Singles
     """The points in the form that meets the tiles, each with its squared length last."""
-    totals: Singles
     lanes: Singles
     found: Ints
     sums: Floats
@@ -43,12 +40,11 @@ def new_screen(space: Space) -> Screen:
     count, width = space.rows.shape
     return Screen(
         points=np.empty((BATCH, width)),
-        rough=np.empty((BATCH, len(space.tiles) * TILE + WORD), np.float32),
+        rough=np.empty((BATCH, len(space.tiles) * LANES + WORD), np.float32),
         # A product of a and b errs by under (width + 8) / 2**24 * (|a| + |b|)**2, and |b| <= |a| + their distance.
         rounding=2 * (width + 8) / 2**24,
         slack=np.empty(BATCH),
         queries=np.zeros((BATCH, width + 1), np.float32),
-        totals=np.empty(4 * TILE, np.float32),
         lanes=np.empty((4, WORD), np.float32),
         found=np.empty(count, np.int64),
         sums=np.empty(count),
@@ -69,22 +65,6 @@ def rough_range(screen: Screen, k: int, exact: float) -> tuple[np.float32, np.fl
 
 
 @subroutine
-def _quad(values: Singles, row: int, column: int) -> Quad:
-    return values[row, column], values[row, column + 1], values[row, column + 2], values[row, column + 3]
-
-
-@subroutine
-def _add_product(total: float, x: Quad, q: Quad) -> float:
-    return total + x[0] * q[0] + x[1] * q[1] + x[2] * q[2] + x[3] * q[3]
-
-
-@subroutine
-def _add_clipped(total: float, x: Quad, q: Quad) -> float:
-    pair = clipped(x[0] - q[0], ONE) + clipped(x[1] - q[1], ONE)
-    return total + pair + clipped(x[2] - q[2], ONE) + clipped(x[3] - q[3], ONE)
-
-
-@subroutine
 def _centre_points(space: Space, screen: Screen, size: int) -> None:
     queries, width = screen.queries, len(space.centre)
     for k in range(size):
@@ -94,7 +74,7 @@ def _centre_points(space: Space, screen: Screen, size: int) -> None:
             if column < space.squared:
                 queries[k, column], squares = -2 * value, squares + value * value
             else:
-                queries[k, column], others = value, others + clipped(value, 1.0)
+                queries[k, column], others = value, others + clipped(value)
         queries[k, width], screen.slack[k] = squares, 4 * screen.rounding * (squares + others) + 1e-30
 
 
@@ -102,39 +82,29 @@ def _centre_points(space: Space, screen: Screen, size: int) -> None:
 def screen_points(space: Space, screen: Screen, size: int, start: int, stop: int) -> None:
     """Fill rough[:size, start:stop] from the first `size` points.
 
-    Four points meet four columns at a time, at constant offsets, which is what lets the inner loops vectorise.
+    Four points meet a tile at a time, so that each of its columns is read once for all four.
     """
     _centre_points(space, screen, size)
-    queries, totals, width = screen.queries, screen.totals, len(space.centre)
-    for tile in range(start // TILE, (stop + TILE - 1) // TILE):
-        lengths = space.tiles[tile, width * TILE :]
+    queries, tiles, width, stride = screen.queries, space.tiles, len(space.centre), screen.rough.shape[1]
+    for tile in range(start // LANES, (stop + LANES - 1) // LANES):
+        first = tile * (width + 1) * LANES
         for k in range(0, size, 4):
-            for offset in range(4):
-                length = queries[k + offset, width]
-                for j in range(TILE):
-                    totals[offset * TILE + j] = lengths[j] + length
-            for column in range(0, width, 4):
-                block = space.tiles[tile, column * TILE :]
-                q0, q1 = _quad(queries, k, column), _quad(queries, k + 1, column)
-                q2, q3 = _quad(queries, k + 2, column), _quad(queries, k + 3, column)
-                if column < space.squared:
-                    for j in range(TILE):
-                        x = block[j], block[TILE + j], block[2 * TILE + j], block[3 * TILE + j]
-                        totals[j] = _add_product(totals[j], x, q0)
-                        totals[TILE + j] = _add_product(totals[TILE + j], x, q1)
-                        totals[2 * TILE + j] = _add_product(totals[2 * TILE + j], x, q2)
-                        totals[3 * TILE + j] = _add_product(totals[3 * TILE + j], x, q3)
-                else:
-                    for j in range(TILE):
-                        x = block[j], block[TILE + j], block[2 * TILE + j], block[3 * TILE + j]
-                        totals[j] = _add_clipped(totals[j], x, q0)
-                        totals[TILE + j] = _add_clipped(totals[TILE + j], x, q1)
-                        totals[2 * TILE + j] = _add_clipped(totals[2 * TILE + j], x, q2)
-                        totals[3 * TILE + j] = _add_clipped(totals[3 * TILE + j], x, q3)
-            for offset in range(4):
-                target = screen.rough[k + offset, tile * TILE :]
-                for j in range(TILE):
-                    target[j] = totals[offset * TILE + j]
+            lengths = load(tiles, first + width * LANES)
+            a, b = add(lengths, queries[k, width]), add(lengths, queries[k + 1, width])
+            c, d = add(lengths, queries[k + 2, width]), add(lengths, queries[k + 3, width])
+            for column in range(space.squared):
+                x = load(tiles, first + column * LANES)
+                a, b = add_product(a, x, queries[k, column]), add_product(b, x, queries[k + 1, column])
+                c, d = add_product(c, x, queries[k + 2, column]), add_product(d, x, queries[k + 3, column])
+            for column in range(space.squared, width):
+                x = load(tiles, first + column * LANES)
+                a, b = add_clipped_gap(a, x, queries[k, column]), add_clipped_gap(b, x, queries[k + 1, column])
+                c, d = add_clipped_gap(c, x, queries[k + 2, column]), add_clipped_gap(d, x, queries[k + 3, column])
+            place = k * stride + tile * LANES
+            store(screen.rough, place, a)
+            store(screen.rough, place + stride, b)
+            store(screen.rough, place + 2 * stride, c)
+            store(screen.rough, place + 3 * stride, d)
 
 
 @subroutine

@@ -11,32 +11,48 @@ import numpy as np
 
 from metaselect.arrays import Floats
 from metaselect.geometry.kernels.compiling import kernel, subroutine, summing_subroutine
-from metaselect.geometry.kernels.regression import correlate, factorise, predict, solve
+from metaselect.geometry.kernels.regression import NARROW, correlate, factorise, factorise_narrow, predict, solve
 
 MOST_STEPS = 200
 TOLERANCE = 1e-10
 SURPLUS, LOSS, ALPHA, BETA = range(4)
+_START = np.array([[1.0], [2.0], [0.5], [0.5], [0.0], [0.0], [0.0], [0.0], [1 / 6]])
+"""A feasible state, no move yet, and the weight that goes with them."""
+
+
+def fit_plane(regressors: Floats, sign: Floats) -> Floats:
+    """The optimal v, where `sign` holds each row's t."""
+    width, by_row = len(regressors), _START.repeat(len(sign), axis=1)
+    state, move, weight = by_row[:4], by_row[4:8], by_row[8]
+    plane, change, ridge = np.zeros(width), np.zeros(width), np.zeros(width)
+    ridge[:-1] = 1
+    for _ in range(MOST_STEPS):
+        cholesky = np.empty((width, width)) if width <= NARROW else factorise(regressors, weight, ridge, roughly=True)
+        if _advance(regressors, sign, ridge, cholesky, weight, plane, change, state, move):
+            break
+    return plane
 
 
 @kernel
-def fit_plane(regressors: Floats, sign: Floats) -> Floats:
-    """The optimal v, where `sign` holds each row's t."""
-    width, count = len(regressors), len(sign)
-    plane, state, move, weight = np.zeros(width), np.empty((4, count)), np.zeros((4, count)), np.empty(count)
-    ridge, change = np.zeros(width), np.empty(width)
-    for j in range(width - 1):
-        ridge[j] = 1.0
-    for i in range(count):
-        state[SURPLUS, i], state[LOSS, i], state[ALPHA, i], state[BETA, i] = 1.0, 2.0, 0.5, 0.5
+def _advance(
+    regressors: Floats,
+    sign: Floats,
+    ridge: Floats,
+    cholesky: Floats,
+    weight: Floats,
+    plane: Floats,
+    change: Floats,
+    state: Floats,
+    move: Floats,
+) -> bool:
+    """Take steps, and tell whether they are over. A wide table returns after each, to have its system factorised."""
+    width, count, gap = len(regressors), len(sign), _gap(state, move, 0.0)
     for _ in range(MOST_STEPS):
-        gap = _gap(state, move, 0.0)
-        if gap < TOLERANCE * (1 + _objective(plane, state[LOSS])):
-            break
-        for i in range(count):
-            weight[i] = 1 / (state[LOSS, i] / state[BETA, i] + state[SURPLUS, i] / state[ALPHA, i])
-        cholesky = factorise(regressors, weight, ridge)
+        if width <= NARROW:
+            factorise_narrow(regressors, weight, ridge, cholesky)
         _direction(regressors, sign, cholesky, weight, plane, state, 0.0, 0.0, move, change)
-        target = (_gap(state, move, min(1.0, _longest_step(state, move))) / gap) ** 3 * gap / (2 * count)
+        shrinkage = _gap(state, move, min(1.0, _longest_step(state, move))) / gap
+        target = shrinkage * shrinkage * shrinkage * gap / (2 * count)
         _direction(regressors, sign, cholesky, weight, plane, state, target, 1.0, move, change)
         step = min(1.0, 0.995 * _longest_step(state, move))
         for j in range(width):
@@ -44,7 +60,14 @@ def fit_plane(regressors: Floats, sign: Floats) -> Floats:
         for part in range(4):
             for i in range(count):
                 state[part, i] += step * move[part, i]
-    return plane
+        gap = _gap(state, move, 0.0)
+        if gap < TOLERANCE * (1 + _objective(plane, state[LOSS])):
+            break
+        for i in range(count):
+            weight[i] = 1 / (state[LOSS, i] / state[BETA, i] + state[SURPLUS, i] / state[ALPHA, i])
+        if width > NARROW:
+            return False
+    return True
 
 
 @summing_subroutine

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from metaselect import Measure, Pair, Problem, kernel
+from metaselect import Measure, Pair, Problem, kernel, subroutine
 
-INSIDE = 4
-"""The row of `tally` that counts the rows inside a column's overlap."""
+INSIDE, STALE = 4, 5
+"""The rows of `tally` that count the rows inside each column's overlap, and that list the columns to survey."""
 
 
 def fisher_ratios(problem: Problem) -> NDArray:
@@ -35,67 +35,70 @@ def _f1v(pair: Pair) -> float:
     """
     counts = len(pair.a.X), len(pair.b.X)
     totals = [count**2 / max(count - 1, 1) / pair.size for count in counts]
-    weight = np.full(pair.size, totals[0] / counts[0])
-    weight[counts[0] :] = totals[1] / counts[1]
+    weight = np.array([totals[0] / counts[0], totals[1] / counts[1]]).repeat(counts)
     error = weight @ pair.residuals(weight) ** 2 / 4
     return 0.0 if error < 1e-14 else 1 / (1 + max(0.0, 1 / error - 1 / totals[0] - 1 / totals[1]))
 
 
 def _f2(pair: Pair) -> float:
     (low, high), span = pair.overlap, pair.span
-    return float(np.prod(np.maximum(high - low, 0)[span > 0] / span[span > 0]))
+    return float((np.maximum(high - low, 0)[span > 0] / span[span > 0]).prod())
 
 
 def _unseparated(pair: Pair, most_columns: int) -> NDArray:
     """The rows still in the overlap after using up to this many columns, best first."""
-    varying = pair.varying
-    return _narrow(pair.a.X, pair.b.X, varying, min(most_columns, int(np.count_nonzero(varying))))
-
-
-@kernel
-def _narrow(a: NDArray, b: NDArray, unused: NDArray, most_columns: int) -> NDArray:
-    """A column's overlap changes only when the last row on one of its limits leaves, so only then is it surveyed."""
-    left, width = np.ones(len(a) + len(b), np.bool_), len(unused)
-    limits, tally = np.zeros((4, width)), np.zeros((5, width), np.int64)
-    for _ in range(most_columns):
-        remaining = np.flatnonzero(left)
-        _survey(a, b, remaining, unused, limits, tally)
-        best = -1
-        for j in range(width):
-            if unused[j] and (best < 0 or tally[INSIDE, j] < tally[INSIDE, best]):
-                best = j
-        if tally[INSIDE, best] == len(remaining):
-            break
-        low, high, unused[best] = max(limits[0, best], limits[1, best]), min(limits[2, best], limits[3, best]), False
-        for i in remaining:
-            row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
-            if not low <= row[best] <= high:
-                left[i] = False
-                for j in range(width):
-                    _tally(row[j], side, j, -1, limits, tally)
+    varying, width = pair.varying, len(pair.a.mean)
+    left, limits, tally = np.ones(pair.size, np.bool_), np.zeros((4, width)), np.zeros((6, width), np.int64)
+    _narrow(pair.a.X, pair.b.X, varying, min(most_columns, int(np.count_nonzero(varying))), left, limits, tally)
     return left
 
 
 @kernel
-def _survey(a: NDArray, b: NDArray, rows: NDArray, unused: NDArray, limits: NDArray, tally: NDArray) -> None:
+def _narrow(
+    a: NDArray, b: NDArray, unused: NDArray, most_columns: int, left: NDArray, limits: NDArray, tally: NDArray
+) -> None:
+    """A column's overlap changes only when the last row on one of its limits leaves, so only then is it surveyed."""
+    remaining = len(left)
+    for _ in range(most_columns):
+        _survey(a, b, left, unused, limits, tally)
+        best = -1
+        for j in range(len(unused)):
+            if unused[j] and (best < 0 or tally[INSIDE, j] < tally[INSIDE, best]):
+                best = j
+        if tally[INSIDE, best] == remaining:
+            break
+        low, high, unused[best] = max(limits[0, best], limits[1, best]), min(limits[2, best], limits[3, best]), False
+        for i in range(len(left)):
+            row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
+            if left[i] and not low <= row[best] <= high:
+                left[i], remaining = False, remaining - 1
+                for j in range(len(unused)):
+                    _tally(row[j], side, j, -1, limits, tally)
+
+
+@subroutine
+def _survey(a: NDArray, b: NDArray, left: NDArray, unused: NDArray, limits: NDArray, tally: NDArray) -> None:
     """`limits` holds the least of a and b, then their greatest; `tally` the rows on each limit, and those inside."""
-    stale, count = np.empty(len(unused), np.int64), 0
+    count = 0
     for j in range(len(unused)):
-        if unused[j] and min(tally[0, j], tally[1, j], tally[2, j], tally[3, j]) == 0:
-            stale[count], count = j, count + 1
-            limits[0, j], limits[1, j], limits[2, j], limits[3, j] = np.inf, np.inf, -np.inf, -np.inf
-            tally[0, j] = tally[1, j] = tally[2, j] = tally[3, j] = tally[INSIDE, j] = 0
-    for i in rows:
-        row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
-        for j in stale[:count]:
-            limits[side, j], limits[2 + side, j] = min(limits[side, j], row[j]), max(limits[2 + side, j], row[j])
-    for i in rows:
-        row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
-        for j in stale[:count]:
-            _tally(row[j], side, j, 1, limits, tally)
+        if unused[j] and not (tally[0, j] and tally[1, j] and tally[2, j] and tally[3, j]):
+            tally[STALE, count], count = j, count + 1
+            for k in range(4):
+                limits[k, j], tally[k, j] = np.inf if k < 2 else -np.inf, 0
+            tally[INSIDE, j] = 0
+    for knows_limits in range(2 if count else 0):
+        for i in range(len(left)):
+            row, side = (a[i], 0) if i < len(a) else (b[i - len(a)], 1)
+            for place in range(count * left[i]):
+                j = tally[STALE, place]
+                if knows_limits:
+                    _tally(row[j], side, j, 1, limits, tally)
+                else:
+                    limits[side, j] = min(limits[side, j], row[j])
+                    limits[2 + side, j] = max(limits[2 + side, j], row[j])
 
 
-@kernel
+@subroutine
 def _tally(value: float, side: int, j: int, change: int, limits: NDArray, tally: NDArray) -> None:
     tally[side, j] += change * (value == limits[side, j])
     tally[2 + side, j] += change * (value == limits[2 + side, j])

@@ -22,7 +22,7 @@ def n1_rows(problem: Problem) -> NDArray:
 
 
 def n1(problem: Problem) -> float:
-    return n1_rows(problem).mean()
+    return n1_rows(problem).sum() / len(problem)
 
 
 def n1_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
@@ -31,13 +31,18 @@ def n1_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
 
 def _distance_ratio(friend: NDArray, enemy: NDArray) -> float:
     counted = np.isfinite(friend) & np.isfinite(enemy)
-    if not counted.any():
+    if not np.count_nonzero(counted):
         return np.nan
-    return friend[counted].sum() / enemy[counted].sum() if enemy[counted].any() else np.inf
+    between = enemy[counted].sum()
+    return friend[counted].sum() / between if between else np.inf
+
+
+def _ratio_of_all_rows(problem: Problem) -> float:
+    return _distance_ratio(problem.neighbours.friend_distance, problem.neighbours.enemy_distance)
 
 
 def n2_raw(problem: Problem) -> float:
-    ratio = _distance_ratio(problem.neighbours.friend_distance, problem.neighbours.enemy_distance)
+    ratio = problem.shared(_ratio_of_all_rows)
     if np.isnan(ratio):
         raise Undefined("no row has both a neighbour of its own class and one of another")
     return ratio
@@ -64,7 +69,9 @@ def _shuffled_ratios(problem: Problem, labeling_bytes: bytes) -> NDArray:
     friend, enemy = np.empty((2, len(labelings), len(rows)))
     for k, row in enumerate(rows):
         for order, distances in _ever_farther(problem, row):
-            friend[:, k], enemy[:, k] = found = _first_of_each(order, distances, labelings, row)
+            found = np.full((2, len(labelings)), np.inf)
+            _first_of_each(order.copy(), distances.copy(), labelings, row, found)  # Copies are all of one type.
+            friend[:, k], enemy[:, k] = found
             if found.max() < np.inf:
                 break
     return np.array([_distance_ratio(*pair) for pair in zip(friend, enemy, strict=True)])
@@ -81,16 +88,14 @@ def _ever_farther(problem: Problem, row: int) -> Iterator[tuple[NDArray, NDArray
 
 
 @kernel
-def _first_of_each(order: NDArray, distances: NDArray, labelings: NDArray, row: int) -> NDArray:
+def _first_of_each(order: NDArray, distances: NDArray, labelings: NDArray, row: int, found: NDArray) -> None:
     """Under each labelling, the distance to the row's first friend and to its first enemy."""
-    found = np.full((2, len(labelings)), np.inf)
     for k, labels in enumerate(labelings):
         for place, other in enumerate(order):
             side = int(labels[other] != labels[row])
             found[side, k] = min(found[side, k], distances[place])
             if max(found[0, k], found[1, k]) < np.inf:
                 break
-    return found
 
 
 def n2_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
@@ -102,7 +107,7 @@ def n3_rows(problem: Problem) -> NDArray:
 
 
 def n3(problem: Problem) -> float:
-    return n3_rows(problem).mean()
+    return n3_rows(problem).sum() / len(problem)
 
 
 def n3_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
@@ -110,7 +115,7 @@ def n3_shuffled(problem: Problem, labelings: NDArray) -> NDArray:
 
 
 def n4(problem: Problem) -> float:
-    return problem.interpolation_errors.mean()
+    return problem.interpolation_errors.sum() / len(problem)
 
 
 def n4_classes(problem: Problem) -> NDArray:
@@ -118,7 +123,7 @@ def n4_classes(problem: Problem) -> NDArray:
 
 
 def t1(problem: Problem) -> float:
-    return problem.centres.mean()
+    return np.count_nonzero(problem.centres) / len(problem)
 
 
 def lsc_rows(problem: Problem) -> NDArray:
@@ -126,7 +131,7 @@ def lsc_rows(problem: Problem) -> NDArray:
 
 
 def lsc(problem: Problem) -> float:
-    return lsc_rows(problem).mean()
+    return 1 - problem.neighbours.local_set.sum() / len(problem) ** 2
 
 
 _measure = partial(Measure, family="neighbourhood", default=True, is_normalised=True)

@@ -14,11 +14,12 @@ def density(problem: Problem) -> float:
 def clustering(problem: Problem) -> float:
     graph = problem.graph
     possible = graph.degrees * (graph.degrees - 1) / 2
-    return _marked(problem, 1 - np.mean(graph.triangles / np.maximum(possible, 1)))
+    return _marked(problem, 1 - (graph.triangles / np.maximum(possible, 1)).sum() / len(possible))
 
 
 def hubs(problem: Problem) -> float:
-    return _marked(problem, 1 - problem.graph.hub_scores.mean())
+    scores = problem.graph.hub_scores
+    return _marked(problem, 1 - scores.sum() / len(scores))
 
 
 def _marked(problem: Problem, value: float) -> float:

@@ -14,8 +14,8 @@ def _components(problem: Problem) -> int:
     """The fewest principal components that hold 95% of the variance."""
     if not problem.X.size:
         return 0
-    held = np.cumsum(problem.spectrum)
-    return int(np.searchsorted(held, held[-1] * (0.95 - 1e-12))) + 1
+    held = problem.spectrum.cumsum()
+    return int(held.searchsorted(held[-1] * (0.95 - 1e-12))) + 1
 
 
 def t2(problem: Problem) -> float:
@@ -27,11 +27,11 @@ def t2_raw(problem: Problem) -> float:
 
 
 def t3(problem: Problem) -> float:
-    return _components(problem) / problem.full_counts.sum()
+    return problem.shared(_components) / problem.full_counts.sum()
 
 
 def t4(problem: Problem) -> float:
-    return _components(problem) / problem.features
+    return problem.shared(_components) / problem.features
 
 
 def c1(problem: Problem) -> float:
