@@ -64,11 +64,17 @@ class Picture:
     html_only: bool = True
 
     @cached_property
+    def figure(self) -> Any:
+        from metaselect.report.svg import laid_out
+
+        return laid_out(self)
+
+    @cached_property
     def svg(self) -> str:
         """At its full size. It is drawn once, for the page and for the file."""
         from metaselect.report.svg import as_svg
 
-        return as_svg(self)
+        return as_svg(self.figure)
 
 
 Block = Heading | Text | Code | Grid | Picture

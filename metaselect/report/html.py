@@ -8,13 +8,13 @@ from pathlib import Path
 import jinja2
 
 from metaselect.report.blocks import Block, Picture
-from metaselect.report.svg import as_svg, inline
+from metaselect.report.svg import as_svg, inline, laid_out
 
 
 def render(blocks: Sequence[Block], standalone: bool) -> str:
     def drawings(picture: Picture) -> list[str]:
         """One for a desk and one for a phone, since a chart that is merely shrunk cannot be read."""
-        return [inline(picture.svg), inline(as_svg(picture, for_phone=True))]
+        return [inline(picture.svg), inline(as_svg(laid_out(picture, for_phone=True)))]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("metaselect.report", "."), autoescape=True, trim_blocks=True

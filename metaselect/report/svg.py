@@ -18,6 +18,8 @@ POINTS_PER_INCH = 72
 STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans"],
     "axes.spines.top": False,
@@ -31,23 +33,30 @@ STYLE = {
 NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
-def as_svg(picture: Picture, for_phone: bool = False) -> str:
-    size, buffer = (PHONE_WIDTH, picture.phone_height or picture.size[1]) if for_phone else picture.size, io.StringIO()
-    figure = _saved(picture, size, buffer, format="svg", metadata=NO_METADATA)
+def laid_out(picture: Picture, for_phone: bool = False) -> Figure:
+    """The layout is then fixed, which spares each format a second drawing."""
+    size = (PHONE_WIDTH, picture.phone_height or picture.size[1]) if for_phone else picture.size
+    with matplotlib.rc_context(STYLE), quiet():  # about glyphs that the font used for the layout lacks
+        figure = Figure(size, layout="constrained")
+        picture.draw(figure)
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+    return figure
+
+
+def as_svg(figure: Figure) -> str:
+    _save(figure, buffer := io.StringIO(), format="svg", metadata=NO_METADATA)
     drawing = buffer.getvalue()
     return drawing[drawing.index("<svg") : drawing.rindex("</svg>")] + _targets(figure) + "</svg>"
 
 
 def write_pdf(picture: Picture, path: Path) -> None:
-    _saved(picture, picture.size, path, format="pdf", metadata={"CreationDate": None})
+    _save(picture.figure, path, format="pdf", metadata={"CreationDate": None})
 
 
-def _saved(picture: Picture, size: tuple[float, float], target: Any, **options: Any) -> Figure:
-    with matplotlib.rc_context(STYLE), quiet():  # about glyphs that the font used for the layout lacks
-        figure = Figure(size, layout="constrained")
-        picture.draw(figure)
+def _save(figure: Figure, target: Any, **options: Any) -> None:
+    with matplotlib.rc_context(STYLE), quiet():
         figure.savefig(target, dpi=150, **options)
-    return figure
 
 
 def inline(svg: str) -> str:

@@ -12,6 +12,7 @@ from sklearn.preprocessing import MinMaxScaler
 from helpers import blobs, messy
 from metaselect import Classifier, Shape, build_classifier
 from metaselect.registry.lookup import installed
+from metaselect_plugins.classifiers.logistic import TwoClassLogistic, logistic
 
 X, Y = blobs(200, classes=3, gap=1.5)
 UNSEEN = blobs(300, classes=3, gap=1.5, seed=1)[0]
@@ -51,6 +52,13 @@ def test_the_rbf_network_learns_a_boundary_that_no_plane_can():
     corners = rng.choice([-3, 3], (400, 2))
     rows, labels = corners + rng.normal(size=(400, 2)), corners[:, 0] == corners[:, 1]
     assert build_classifier("rbf_network").fit(rows[:200], labels[:200]).score(rows[200:], labels[200:]) > 0.95
+
+
+@pytest.mark.parametrize(("gap", "C"), [(0.5, 1.0), (2, 100.0), (9, 10.0)])
+def test_the_lean_logistic_regression_agrees_with_scikit_learn(gap, C):
+    rows, labels = blobs(gap=gap)
+    expected = logistic(C, solver="newton-cholesky", tol=1e-10).fit(rows, labels).predict_proba(UNSEEN)
+    np.testing.assert_allclose(TwoClassLogistic(C, 1e-10).fit(rows, labels).predict_proba(UNSEEN), expected, atol=1e-5)
 
 
 def test_a_new_category_and_reordered_columns_are_taken_in_stride():

@@ -5,10 +5,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.vq import vq
-from scipy.special import softmax
 
-from metaselect_plugins.classifiers.logistic import logistic
-from metaselect_plugins.classifiers.simple import Probabilistic
+from metaselect_plugins.classifiers.logistic import TwoClassLogistic, logistic
+from metaselect_plugins.classifiers.simple import Probabilistic, softmax
 
 
 class RBFNetwork(Probabilistic):
@@ -29,13 +28,16 @@ class RBFNetwork(Probabilistic):
         self.spread_ = np.maximum([rows.std(axis=0) for rows in units], self.min_spread)
         self.log_weight_ = np.log([len(rows) for rows in units]) - np.log(self.spread_).sum(axis=1)
         solver = "newton-cholesky" if len(self.classes_) <= 5 else "lbfgs"
-        self.output_ = logistic(C=self.C, solver=solver, tol=1e-3).fit(self._activations(X), codes)
+        output = (
+            TwoClassLogistic(self.C, 1e-3) if len(self.classes_) == 2 else logistic(self.C, solver=solver, tol=1e-3)
+        )
+        self.output_ = output.fit(self._activations(X), codes)
         return self
 
     def _activations(self, X: NDArray) -> NDArray:
         precision = self.spread_**-2
         squares = X**2 @ precision.T - 2 * X @ (self.mean_ * precision).T + (self.mean_**2 * precision).sum(axis=1)
-        return softmax(self.log_weight_ - squares / 2, axis=1)
+        return softmax(self.log_weight_ - squares / 2)
 
     def predict_proba(self, X: NDArray) -> NDArray:
         return self.output_.predict_proba(self._activations(X))
@@ -51,4 +53,4 @@ def k_means(rows: NDArray, count: int, rng: np.random.Generator) -> list[NDArray
         previous, cluster = cluster, vq(rows, centres, check_finite=False)[0]
         if (previous == cluster).all():
             break
-    return [rows[cluster == k] for k in np.unique(cluster)]
+    return [rows[cluster == k] for k in np.bincount(cluster).nonzero()[0]]
