@@ -37,7 +37,8 @@ def _read(sources: tuple[str, ...], options: dict[str, Any]) -> "list[Dataset]":
         return read_both(*sources, **options)
     from metaselect.data.load import load
 
-    return [load(*sources, **options)]
+    # Every study sorts the rows. Sorted here, the table is not held twice.
+    return [load(*sources, **options).in_canonical_order()]
 
 
 def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:

@@ -1,6 +1,7 @@
 """The command that applies a saved model."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,22 @@ _OF_THE_FILE = ("missing", "header", "separator", "decimal", "date_order", "enco
 @with_options(*(READING[key] for key in _OF_THE_FILE))
 def predict(model: Path, data: str, save: Path | None, trust: str, **reading: Any) -> None:
     """Give each row of a file its class and its probabilities, as CSV."""
-    from metaselect.data.load import load
-    from metaselect.data.stored import write_table
+    from metaselect.data.load import load, load_in_pieces
+    from metaselect.data.stored import replacing, write_table
     from metaselect.estimators.saving import load_model
 
     check_targets([data, model], [save])
     estimator = load_model(model, trust.split(","))
-    dataset = load(data, like=estimator, labels=False, **reading)
-    output.notes(dataset.notes)
-    table = estimator.predict_table(dataset)
-    write_table(table, save or sys.stdout)
+    if hasattr(estimator, "bag_column_"):  # The rows of a bag may lie anywhere in the file.
+        pieces: Any = [load(data, like=estimator, labels=False, **reading)]
+    else:
+        pieces = load_in_pieces(data, estimator, **reading)
+    count, told = 0, 0
+    with nullcontext(sys.stdout) if save is None else replacing(save) as target:
+        for piece in pieces:
+            output.notes(piece.notes[told:])
+            table = estimator.predict_table(piece)
+            write_table(table, target, append=count > 0)
+            count, told = count + len(table), len(piece.notes)
     if save:
-        output.note(f"Wrote {counted(len(table), 'prediction')} to {save}")
+        output.note(f"Wrote {counted(count, 'prediction')} to {save}")

@@ -15,6 +15,7 @@ MOST_COPIES = 20
 FEWEST_WITH_COPIES = 0.02
 """Under this share of the rows, beyond what chance gives, near copies cannot move a score and are not sought."""
 PROJECTED_COLUMNS, PROBED_ROWS = 8, 400
+CHUNK_CELLS = 250_000
 
 
 def copy_codes(table: Table) -> Ints:
@@ -26,7 +27,7 @@ def copy_codes(table: Table) -> Ints:
         return np.argsort(np.argsort(exact, kind="stable"))
     if len(first_of_each) <= MOST_COPIES + 1 or not len(table.numeric):
         return exact
-    links = _near_copies(table.take(first_of_each))
+    links = _near_copies(table, first_of_each)
     return connected(*links, len(first_of_each))[exact] if len(links[0]) else exact
 
 
@@ -54,11 +55,11 @@ def connected(first: Ints, second: Ints, count: int) -> Ints:
     return csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
 
-def _near_copies(distinct: Table) -> tuple[Ints, Ints]:
-    """Pairs of rows that are near copies. A sample is probed first, since most tables have none."""
+def _near_copies(table: Table, distinct: Ints) -> tuple[Ints, Ints]:
+    """Pairs of near copies among the distinct rows. A sample is probed first, since most tables have none."""
     from scipy.spatial import KDTree
 
-    points, varying = _projected(distinct)
+    points, varying = _projected(table, distinct)
     tree, none = KDTree(points, balanced_tree=False), (np.empty(0, np.int64), np.empty(0, np.int64))
 
     def links(rows: Ints) -> tuple[Ints, Ints]:
@@ -82,22 +83,28 @@ def _near_copies(distinct: Table) -> tuple[Ints, Ints]:
     return found
 
 
-def _projected(table: Table) -> tuple[Floats, int]:
+def _projected(table: Table, rows: Ints) -> tuple[Floats, int]:
     """The rows in a few random directions, which roughly keep distances (Johnson and Lindenstrauss 1984).
 
     Also gives the number of numeric columns that vary. Rows that differ in a category or a text are set far apart.
     """
-    rng = np.random.default_rng(0)
-    numbers = table.values[:, table.numeric] / 2  # so that no range overflows
-    if np.isnan(numbers).any():
-        numbers = np.where(np.isnan(numbers), medians(numbers), numbers)
-    some = np.sort(numbers[:: -(-len(numbers) // PROBED_ROWS)], axis=0)
+    numeric = table.numeric
+    some = table.values[rows[:: -(-len(rows) // PROBED_ROWS)]][:, numeric] / 2  # halved, so that no range overflows
+    fill = medians(some)
+    some = np.sort(np.where(np.isnan(some), fill, some), axis=0)
     # The middle 80% ignores outliers. A normal column's spans 2.56 standard deviations.
     spread = (some[len(some) * 9 // 10] - some[len(some) // 10]) / 2.56
-    spread = np.where(spread > 0, spread, np.ptp(numbers, axis=0))
+    for j in np.flatnonzero(spread == 0):
+        column = table.values[:, numeric[j]] / 2
+        spread[j] = np.nan_to_num(np.fmax.reduce(column) - np.fmin.reduce(column))
     varying = int(np.count_nonzero(spread))
-    scaled = np.clip((numbers - some[len(some) // 2]) / np.where(spread > 0, spread, 1), -1e9, 1e9)
-    points = scaled @ rng.normal(size=(len(spread), PROJECTED_COLUMNS)) / np.sqrt(PROJECTED_COLUMNS * max(1, varying))
+    directions = np.random.default_rng(0).normal(size=(len(spread), PROJECTED_COLUMNS))
+    points, step = np.empty((len(rows), PROJECTED_COLUMNS)), CHUNK_CELLS // len(table.columns) + 1
+    for start in range(0, len(rows), step):
+        numbers = table.values[rows[start : start + step]].take(numeric, axis=1) / 2
+        centred = np.where(np.isnan(numbers), fill, numbers) - some[len(some) // 2]
+        points[start : start + step] = np.clip(centred / np.where(spread > 0, spread, 1), -1e9, 1e9) @ directions
+    points /= np.sqrt(PROJECTED_COLUMNS * max(1, varying))
     if coded := [*table.categories, *table.contents]:
-        points = np.column_stack([points, row_ranks(table.values[:, coded]) * NEAR * ISOLATION * 2])
+        points = np.column_stack([points, row_ranks(table.values[rows[:, None], coded]) * NEAR * ISOLATION * 2])
     return points, varying

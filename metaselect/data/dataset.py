@@ -139,7 +139,7 @@ class Dataset:
 
     def labelled(self) -> "Dataset":
         """Without the rows that lack a label."""
-        if unlabelled := int((self.labels < 0).sum()):
+        if unlabelled := int(np.count_nonzero(self.labels < 0)):
             return self.take(self.labels >= 0).noting(f"Left out {counted(unlabelled, 'row')} without a label.")
         return self
 
@@ -262,12 +262,17 @@ class Dataset:
 
     def canonical_order(self) -> Ints:
         """The rows sorted by content, so that what is drawn from a seed does not depend on the file's order."""
+        return self._canonical_order.copy()
+
+    @cached_property
+    def _canonical_order(self) -> Ints:
         keys = [self.weights, self.times, self.labels, row_ranks(self.table.values), self.groups]
         return np.lexsort([key for key in keys if key is not None])
 
     def in_canonical_order(self) -> "Dataset":
-        """A copy in `canonical_order`."""
-        return self.take(self.canonical_order())
+        """The same rows in `canonical_order`. If they are in it already, they are not copied."""
+        order = self._canonical_order
+        return self.take(slice(None) if (order[:-1] < order[1:]).all() else order)
 
     @cached_property
     def digest(self) -> str:
@@ -299,6 +304,9 @@ def to_codes(values: Any, name: str, rows: int) -> tuple[Ints, list[Any]]:
         column = column[:, 0]
     if column.shape != (rows,):
         raise InputError(f"{name} must hold one value for each of the {rows:,} rows, but its shape is {column.shape}.")
+    if column.dtype.kind in "iub":  # These have no gaps, and pandas takes longer to start than NumPy to finish.
+        distinct = np.unique(column)
+        return distinct.searchsorted(column), distinct.tolist()
     codes, distinct = pd.factorize(column, sort=True)
     return codes.astype(np.int64), distinct.tolist()
 

@@ -50,9 +50,10 @@ class Expansion:
                 self._expanders[j] = _ManyValues(j)
         target = None if labels is None or self.is_idle else _Target(table, labels, units)
         pieces = {j: each.fit_transform(table, target) for j, each in self._expanders.items()}
-        widths = np.ones(len(table.columns), dtype=np.int64)
-        widths[list(pieces)] = [sum(len(piece.suffixes) for piece in each) for each in pieces.values()]
-        self.column_of = np.repeat(np.arange(len(widths)), widths)
+        widths = [
+            sum(len(each.suffixes) for each in pieces[j]) if j in pieces else 1 for j in range(len(table.columns))
+        ]
+        self.column_of = np.arange(len(widths)).repeat(widths)
         """For each column that it gives, the table's column behind it."""
         return _joined(table, pieces)
 

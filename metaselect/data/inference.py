@@ -178,8 +178,8 @@ class Inference:
                 for sentence in self._sentences_about(position, feature):
                     subjects.setdefault(sentence, []).append(self.sheet.names[position])
         schema, values = self.schema, self.typed.values
-        amounts = [j for j in identifiers.doubtful(values) if schema.fields.get(j, NUMBERS).kind is Kind.NUMBER]
-        if amounts and self.sheet.is_named:
+        doubtful = identifiers.doubtful(values) if self.sheet.is_named else []
+        if amounts := [j for j in doubtful if schema.fields.get(j, NUMBERS).kind is Kind.NUMBER]:
             sentence = "Kept {}: whole numbers that nearly all differ. Ignore any that is an id."
             subjects[sentence] = [schema.columns[j] for j in amounts]
         return [sentence.format(listing(names)) for sentence, names in subjects.items()]

@@ -1,13 +1,17 @@
 """From a path, a frame, a bundled sample or an OpenML id to a data set."""
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from metaselect.data.dataset import Dataset
 from metaselect.data.options import Options
-from metaselect.data.reading.files import read_file
+from metaselect.data.reading.files import read_file, read_sheets
 from metaselect.data.reading.openml import read_openml
 from metaselect.data.reading.roles import to_dataset, to_later_dataset
 from metaselect.data.schema import Schema
@@ -47,13 +51,28 @@ def load(source: Any, *, like: Any = None, labels: bool = True, **options: Any) 
 
     if not isinstance(source, str | os.PathLike):
         return to_table(Sheet.of(source))
-    try:
-        dataset = to_table(_read(os.fspath(source), chosen))
-    except InputError as error:
-        raise InputError(f"{os.fspath(source)}: {error}") from error
+    with _naming(source):
+        [dataset] = map(to_table, _read(os.fspath(source), chosen))
+    pa.default_memory_pool().release_unused()  # Arrow would keep the room of the file's cells.
     given = [f"{key}={value!r}" for key, value in options.items() if getattr(chosen, key) not in _unset(key)]
     call = f"metaselect.load({', '.join([repr(os.fspath(source)), *given])})"
     return replace(dataset, name=source_name(source), loaded_by=call if like is None else None)
+
+
+def load_in_pieces(source: str, like: Any, **options: Any) -> Iterator[Dataset]:
+    """Like `load` for later rows without labels, but only a piece of the file is in memory at a time."""
+    chosen, schema = Options(**options), _schema_of(like)
+    with _naming(source):
+        for sheet in _read(source, chosen, in_pieces=True):
+            yield to_later_dataset(sheet, schema, chosen, has_labels=False)
+
+
+@contextmanager
+def _naming(source: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{os.fspath(source)}: {error}") from error
 
 
 def _unset(option: str) -> list[Any]:
@@ -81,12 +100,12 @@ def check_sample(name: str) -> None:
         raise InputError(f"There is no sample {name!r}. {suggestion(name, names)}")
 
 
-def _read(source: str, options: Options) -> Sheet:
+def _read(source: str, options: Options, in_pieces: bool = False) -> Iterable[Sheet]:
     kind, _, rest = source.partition(":")
     if kind == "openml":
-        return read_openml(rest)
+        return [read_openml(rest)]
     if kind != "sample":
-        return read_file(Path(source).expanduser(), options)
+        return read_sheets(Path(source).expanduser(), options, in_pieces)
     check_sample(rest)
     sheet = Sheet.of(microcalcifications()) if rest == SYNTHETIC else read_file(SAMPLES / f"{rest}.csv.gz", options)
-    return replace(sheet, is_file=True, target="class", bag="bag" if "bag" in sheet.names else None)
+    return [replace(sheet, is_file=True, target="class", bag="bag" if "bag" in sheet.names else None)]

@@ -18,6 +18,7 @@ from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, MissingColumns, listing
 
 NUMBERS = Field()
+CACHED_ROWS = 4096
 
 
 class Typed(NamedTuple):
@@ -147,11 +148,11 @@ def assemble(sheet: Sheet, names: Sequence[str], parts: Sequence[int | Column], 
     columns = {j: part for j, part in enumerate(parts) if isinstance(part, Column)}
     numbers = without(sheet.numbers(list(from_matrix.values())), missing) if from_matrix else np.empty((len(sheet), 0))
     if columns:
-        by_column = np.empty((len(parts), len(sheet)))
-        by_column[list(from_matrix)] = numbers.T
-        for j, column in columns.items():
-            by_column[j] = column.values
-        numbers = by_column.T
+        plain, numbers = numbers, np.empty((len(sheet), len(parts)))
+        numbers[:, list(from_matrix)] = plain
+        for first in range(0, len(sheet), CACHED_ROWS):
+            for j, column in columns.items():
+                numbers[first : first + CACHED_ROWS, j] = column.values[first : first + CACHED_ROWS]
     values = np.ascontiguousarray(numbers)
     check_finite(values, names, sheet.lines)
     return Typed(values, {j: column.contents for j, column in columns.items() if column.contents is not None})
@@ -159,7 +160,7 @@ def assemble(sheet: Sheet, names: Sequence[str], parts: Sequence[int | Column], 
 
 def check_finite(values: Floats, names: Sequence[str], lines: Any = None) -> None:
     """Refuse an infinite value, naming its cell."""
-    if np.isinf(values).any():
+    if np.count_nonzero(np.isinf(values)):
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(
             f"Column {names[column]!r} holds an infinite value in row "

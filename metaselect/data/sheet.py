@@ -49,6 +49,9 @@ class Sheet:
             return _of_arrow(X if isinstance(X, pa.Table) else pa.table(X))
         if hasattr(X, "collect"):
             raise InputError("This is a lazy frame. Call its collect() first.")
+        if is_sparse(X):  # before the conversion, which takes memory for every column
+            limits.check_size(X.shape[0], X.shape[-1], is_sparse=True)
+            limits.STORED_VALUES.check(X.nnz, "The sparse table")
         matrix = X.tocsc() if is_sparse(X) else _as_matrix(X)
         limits.check_size(matrix.shape[0], matrix.shape[1], is_sparse=is_sparse(X))
         names = position_names(matrix.shape[1])
@@ -79,6 +82,8 @@ class Sheet:
 
     def part_of_matrix(self, positions: Sequence[int]) -> Any:
         """Some of the columns that are in `matrix`, as dense or as sparse as it is."""
+        if not self.arrays and positions == list(range(len(self.headers))):
+            return self.matrix
         places = self._place_in_matrix[positions]
         return self.matrix if np.array_equal(places, np.arange(self.matrix.shape[1])) else self.matrix[:, places]
 

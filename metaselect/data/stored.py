@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -19,7 +21,11 @@ GUARD = r"^'('*[=+\-@\t\r])"
 
 
 def write_table(
-    table: pd.DataFrame, path: Path | TextIO, float_format: str | None = None, separator: str = ","
+    table: pd.DataFrame,
+    path: Path | TextIO,
+    float_format: str | None = None,
+    separator: str = ",",
+    append: bool = False,
 ) -> None:
     def guarded(cell: Any) -> Any:
         return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
@@ -29,7 +35,19 @@ def write_table(
         if dtype.kind == "O":
             safe.isetitem(position, table.iloc[:, position].map(guarded))
     with writing(path):
-        safe.to_csv(path, sep=separator, index=False, float_format=float_format, lineterminator="\n")
+        mode: Any = {"mode": "a", "header": False} if append else {}
+        safe.to_csv(path, **mode, sep=separator, index=False, float_format=float_format, lineterminator="\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write to. It takes the place of the file only if the block ends well."""
+    if path.exists() and not path.is_file():  # such as a pipe
+        yield path
+        return
+    with writing(path), tempfile.TemporaryDirectory(dir=path.resolve().parent) as scratch:
+        yield (draft := Path(scratch) / path.name)
+        draft.replace(path.resolve())
 
 
 def read_table(path: Path, text_columns: int) -> pd.DataFrame:

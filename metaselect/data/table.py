@@ -18,6 +18,8 @@ from metaselect.data.options import Options
 from metaselect.data.schema import Schema, Typed
 from metaselect.data.sheet import Sheet
 
+SORTED_CELLS = 2_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -136,14 +138,20 @@ def row_ranks(values: Floats) -> Ints:
     """Each row's place in lexicographic order. Identical rows share a place."""
     if values.shape[1] == 0:
         return np.zeros(len(values), dtype=np.int64)
+    order = values[:, 0].argsort()
+    first = values[order, 0]
+    if np.count_nonzero(first[:-1] < first[1:]) == len(values) - 1:  # The first column alone tells all rows apart.
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        return ranks
     ranks = np.unique(values[:, 0], return_inverse=True)[1]
     # Most rows are told apart by their first columns, which spares sorting them whole.
-    for width in (8, None) if values.shape[1] > 32 else (None,):
-        if not (tied := np.bincount(ranks)[ranks] > 1).any():
-            break
+    start = 1
+    while start < values.shape[1] and (tied := np.flatnonzero(np.bincount(ranks)[ranks] > 1)).size:
+        stop = start + max(1, min(32 * start, SORTED_CELLS // len(tied)))
         ranks *= len(values)
-        ranks[tied] += _ranks_by_all_columns(values[tied, :width])
-        ranks = np.unique(ranks, return_inverse=True)[1]
+        ranks[tied] += _ranks_by_all_columns(values[tied, start:stop])
+        ranks, start = np.unique(ranks, return_inverse=True)[1], stop
     return ranks
 
 

@@ -3,16 +3,16 @@
 import json
 import os
 import platform
-import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
 from importlib import import_module, metadata
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from metaselect import __version__
-from metaselect.data.stored import MANIFEST
-from metaselect.errors import InputError, describe, listing, writing
+from metaselect import __version__, limits
+from metaselect.data.stored import MANIFEST, replacing
+from metaselect.errors import InputError, describe, listing
 from metaselect.execution.libraries import Libraries, installed_version
 
 FORMAT = 1
@@ -32,11 +32,11 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     """The file is replaced only when the new one is whole."""
     from skops import io
 
-    target = Path(path)
     try:
         payload = io.dumps(model)
     except Exception as error:
         raise InputError(f"A member of this blend cannot be saved without pickle ({describe(error)}).") from error
+    limits.MODEL_BYTES.check(_unpacked_size(payload), "The model")
     manifest = {
         "format": FORMAT,
         "kind": "model",
@@ -44,12 +44,9 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         "needs": _needed_libraries(model),
         "versions": {"metaselect": __version__, "python": platform.python_version(), **Libraries().core},
     }
-    with writing(target), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        draft = Path(scratch) / "model"
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
-            archive.writestr(MODEL, payload)
-        draft.replace(target)
+    with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+        archive.writestr(MODEL, payload)
 
 
 def load_model(path: str | os.PathLike[str], trust: Iterable[str] = ()) -> Any:
@@ -71,9 +68,12 @@ def load_model(path: str | os.PathLike[str], trust: Iterable[str] = ()) -> Any:
     try:
         with zipfile.ZipFile(path) as archive:
             payload = archive.read(MODEL)
+        limits.MODEL_BYTES.check(_unpacked_size(payload), str(path))
         names, trusted = io.get_untrusted_types(data=payload), {trust} if isinstance(trust, str) else set(trust)
         foreign = [name for name in names if name not in trusted and not _is_model_class(name)]
         model = None if foreign else io.loads(payload, trusted=names)
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(f"{path} cannot be opened ({describe(error)}). It may be damaged.") from error
     if foreign:
@@ -84,11 +84,20 @@ def load_model(path: str | os.PathLike[str], trust: Iterable[str] = ()) -> Any:
     return model
 
 
+def _unpacked_size(archive: bytes | str | os.PathLike[str]) -> int:
+    """skops' format is a zip file too."""
+    with zipfile.ZipFile(BytesIO(archive) if isinstance(archive, bytes) else archive) as opened:
+        return sum(part.file_size for part in opened.infolist())
+
+
 def read_manifest(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
+        limits.MODEL_BYTES.check(_unpacked_size(path), str(path))
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
         version, _ = manifest["format"], dict(manifest["needs"])
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:

@@ -20,6 +20,8 @@ LEAST_WEIGHT = 0.04
 """A member with less is dropped, so that the answer stays readable and quick to train."""
 FIRMNESS_OF_MIXTURE = 10.0
 EM_STEPS = 100
+FITTED_ROWS = 100_000
+"""A blend has so few numbers that more rows would only cost time and memory."""
 FOLDS, FOLDS_OF_MANY_CELLS, MANY_CELLS = 5, 2, 10_000
 
 
@@ -64,6 +66,9 @@ class Blender:
 
     def fit(self, supports: Mapping[str, Support], truth: Truth, start: Blend | None = None) -> Blend:
         """`start` only saves steps."""
+        if (step := len(truth.labels) // FITTED_ROWS) > 1:
+            some = slice(None, None, step)
+            supports, truth = {name: each.take(some) for name, each in supports.items()}, truth.take(some)
         calibrations = {
             name: Calibration.fit(
                 support, self.shares, truth.labels, truth.weights, start=start.calibrations[name] if start else None

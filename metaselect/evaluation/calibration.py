@@ -35,9 +35,13 @@ class Calibration:
 
     def __call__(self, support: Support) -> Floats:
         sharpness, shift = self.coefficients
-        logits = sharpness * _logits(support.values, self.takes_probabilities) + shift * np.log(self.shares)[:, None]
-        powers = np.exp(logits - logits.max(axis=0))
-        return (powers / powers.sum(axis=0)).T
+        logits = _logits(support.values, self.takes_probabilities)
+        logits *= sharpness
+        logits += shift * np.log(self.shares)[:, None]
+        logits -= logits.max(axis=0)
+        powers = np.exp(logits, out=logits)
+        powers /= powers.sum(axis=0)
+        return powers.T
 
     @classmethod
     def fit(
@@ -81,7 +85,7 @@ class Calibration:
 
 def _logits(values: Floats, are_probabilities: bool) -> Floats:
     """With a row for each class, since NumPy reduces short rows slowly."""
-    by_class = np.ascontiguousarray(values.T)
+    by_class = np.ascontiguousarray(values.T, dtype=np.float64)
     return np.log(by_class + FLOOR / len(by_class)) if are_probabilities else LOGITS_PER_DECISION_VALUE * by_class
 
 

@@ -1,5 +1,6 @@
 """Applying measures to a data set: directly, through samples if it is huge, or after a transformation."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -66,6 +67,8 @@ def measure(problem: Problem, choice: Choice[Measure]) -> Measurement:
     except Exception as error:
         error.add_note(f"Raised by the measure {choice.label!r}.")
         raise
+    if isinstance(returned, float):
+        return Measurement({"": _value(returned)})
     values, vectors = {}, {}
     for key, part in _parts(returned, choice.label):
         if isinstance(part, float):
@@ -93,7 +96,7 @@ def _parts(returned: Any, label: str) -> Iterator[tuple[str, Any]]:
 
 
 def _value(number: float) -> Value:
-    if np.isnan(number):
+    if math.isnan(number):
         return Value(np.nan, NO_REASON)
     return Value(float(number), "estimated from a sample" if isinstance(number, Estimate) else "")
 

@@ -123,16 +123,15 @@ class Trial:
     def with_columns_shuffled(self, choice: Choice[Classifier], columns: list[int]) -> tuple[list[Support], Truth]:
         """The support for rows of the first fold as they are, and then with each of these columns shuffled in turn."""
         split, rng, estimator = self._validation.split(0), np.random.default_rng(self.seed), choice.build(self.seed)
+        test = split.tested(0)[0]
         count = np.clip(SHUFFLED_CELLS // (len(split.column_of) * (1 + len(columns))), 30, SHUFFLED_ROWS)
-        rows, donors = np.resize(rng.permutation(len(split.test)), count), rng.integers(len(split.test), size=count)
-        copies = np.tile(split.test.values[rows], (1 + len(columns), 1, 1))
+        rows, donors = np.resize(rng.permutation(len(test)), count), rng.integers(len(test), size=count)
+        copies = np.tile(test.values[rows], (1 + len(columns), 1, 1))
         for copy, column in zip(copies[1:], columns, strict=True):
-            copy[:, split.column_of == column] = split.test.values[donors][:, split.column_of == column]
+            copy[:, split.column_of == column] = test.values[donors][:, split.column_of == column]
         with quiet():
-            support = self._validation.predict(estimator, 0, False, replace(split.test, values=np.concatenate(copies)))[
-                1
-            ]
-        truth = self.truth.take(np.flatnonzero(self._validation.fold[self.rows] == 0)[rows])
+            support = self._validation.predict(estimator, 0, False, replace(test, values=np.concatenate(copies)))[1]
+        truth = self.truth.take(np.searchsorted(self.rows, split.parts[0][rows]))
         return [Support(part, gives_probabilities(estimator)) for part in np.split(support, len(copies))], truth
 
 

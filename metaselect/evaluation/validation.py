@@ -2,6 +2,8 @@
 
 import copy
 import time
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,14 +26,17 @@ from metaselect.registry.fitting import fit_classifier
 
 KEPT_CELLS = 5_000_000
 """The folds of a plain table are kept for the next classifier only if together they are this small."""
+TESTED_CELLS = 500_000
+"""A larger fold is predicted in parts."""
 
 
 class Split(NamedTuple):
     train: Table
     labels: Ints
-    test: Table
-    owner: Ints
-    """Which of the fold's cases each test row belongs to."""
+    parts: list[Ints]
+    """The fold's cases, dealt into parts."""
+    tested: Callable[[int], tuple[Table, Ints]]
+    """The rows of one part, and which of its cases each belongs to."""
     units: Ints
     weights: Floats | None
     """Both are of the training rows."""
@@ -79,7 +84,6 @@ class Validation(Work[Predictions]):
         test = np.flatnonzero(self.fold == fold)
         fitted = self.cases.fit(self.transformation, train, self.seed)
         table, labels, owner = fitted.training_rows(self.cases.inputs.take(train), self.cases.labels[train])
-        rows, test_owner = fitted.apply(self.cases.inputs.take(test))
         expansion = Expansion()
         units, weights = self.cases.units[train][owner], self.cases.dataset.weights
         if (owner < 0).any():
@@ -88,8 +92,16 @@ class Validation(Work[Predictions]):
             expansion.fit_transform(table, labels, units),
             None if weights is None else weights[train][owner],
         )
-        tested = expansion.transform(Table.of(rows, like=table))
-        split = Split(plain, labels, tested, test_owner, units, weights, expansion.column_of)
+        count = -(-len(test) * len(table.columns) // TESTED_CELLS)
+        parts = [test[first::count] for first in range(min(count, len(test)))]
+        inputs, schema = self.cases.inputs, table.schema
+
+        @lru_cache(maxsize=1)
+        def tested(part: int) -> tuple[Table, Ints]:
+            rows, test_owner = fitted.apply(inputs.take(parts[part]))
+            return expansion.transform(Table.of(rows, like=schema)), test_owner
+
+        split = Split(plain, labels, parts, tested, units, weights, expansion.column_of)
         is_costly = not (fitted.keeps_members and expansion.is_idle)
         if is_costly or plain.values.size * self.fold_count <= KEPT_CELLS:
             self._splits[fold] = split
@@ -102,10 +114,8 @@ class Validation(Work[Predictions]):
 
         Other `rows` with the columns of the fold's split may stand in for the fold's own.
         """
-        train, labels, test, owner, units, weights, _ = self.split(fold)
-        if rows is not None:
-            test, owner = rows, np.arange(len(rows))
-        count, classes = owner.max() + 1, len(self.cases.dataset.classes)
+        train, labels, parts, tested, units, weights, _ = self.split(fold)
+        count, classes = sum(map(len, parts)) if rows is None else len(rows), len(self.cases.dataset.classes)
         if labels.min() == labels.max():
             return np.full(count, labels[0]), np.tile(np.eye(classes)[labels[0]], (count, 1))
         model = copy.deepcopy(estimator)
@@ -114,11 +124,16 @@ class Validation(Work[Predictions]):
             assume_finite=isinstance(model, EncodedClassifier), skip_parameter_validation=fold > 0
         ):
             fit_classifier(model, offered(model, train), labels, weights, units)
-            seen, support = np.unique(labels), bag_support(model, test, owner, labels)
-            if not needs_classes or len(owner) > count or getattr(model, "predicts_likeliest", False):
-                predicted = seen[support.argmax(axis=1)]
-            else:  # It may have a threshold of its own.
-                predicted = _checked(model.predict(offered(model, test)), count, seen)
+            seen = np.unique(labels)
+            predicted, support = np.empty(count, labels.dtype), np.empty((count, len(seen)))
+            step = len(parts) if rows is None else 1
+            for first in range(step):
+                test, owner = tested(first) if rows is None else (rows, np.arange(count))
+                part = support[first::step] = bag_support(model, test, owner, labels)
+                if not needs_classes or len(owner) > len(part) or getattr(model, "predicts_likeliest", False):
+                    predicted[first::step] = seen[part.argmax(axis=1)]
+                else:  # It may have a threshold of its own.
+                    predicted[first::step] = _checked(model.predict(offered(model, test)), len(part), seen)
         # A class that training lacked is the least likely.
         for_all = np.full((count, classes), 0.0 if gives_probabilities(model) else support.min() - 1)
         for_all[:, seen] = support

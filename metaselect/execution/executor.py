@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from metaselect.execution.task import Failed, R, Task, Work, perform
-from metaselect.geometry.threads import no_library_threads
+from metaselect.geometry.threads import lazily_in_threads, no_library_threads
 from metaselect.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ CHECK_SECONDS = 1
 class Executor:
     """Runs tasks in this process, or in `workers` if there are any, and skips what `cache` has.
 
-    A component's exception is recorded as `Failed`, or passed on if `raises` is set.
+    A component's exception is recorded as `Failed`, or passed on if `raises` is set. In this process, tasks share
+    the cores if `work`, their rough number of steps, repays threads.
     """
 
     def __init__(
@@ -34,8 +35,10 @@ class Executor:
         raises: bool = False,
         workers: "Workers | None" = None,
         cache: "Cache | None" = None,
+        work: float = 0,
     ) -> None:
         self.progress, self.raises, self.workers, self.cache = progress, raises, workers, cache
+        self.work = work
         self.computed: Counter[str] = Counter()
         self.reused: Counter[str] = Counter()
         """The numbers of records, by kind of work."""
@@ -65,20 +68,17 @@ class Executor:
 
     def apply(self, stage: str, work: Work[R], choices: Sequence[Any]) -> list[R | Failed]:
         """Run work that the caller has prepared and goes on using, which therefore stays in this process."""
-        records: list[R | Failed] = []
+        self.progress(stage, 0, len(choices))
         with no_library_threads():
-            self.progress(stage, 0, len(choices))
-            for record in perform(lambda: work, choices, self.raises):
-                records.append(record)
-                self.progress(stage, len(records), len(choices))
-        return records
+            return perform(lambda: work, choices, self.raises, lambda done: self.progress(stage, done, len(choices)))
 
     def _in_this_process(self, tasks: Sequence[Task[R]], wanted: dict[int, list[Any]]) -> Iterator[tuple[int, Any]]:
-        for index, choices in wanted.items():
+        def alone(index: int) -> tuple[int, Any]:
             task = tasks[index]
             with no_library_threads():
-                records = list(perform(partial(task.work, task.data(), **task.settings), choices, self.raises))
-            yield index, records
+                return index, perform(partial(task.work, task.data(), **task.settings), wanted[index], self.raises)
+
+        return lazily_in_threads(alone, list(wanted), self.work)
 
     def _in_workers(self, tasks: Sequence[Task[R]], wanted: dict[int, list[Any]]) -> Iterator[tuple[int, Any]]:
         """Only a few tasks are sent ahead, since each holds a copy of its data."""

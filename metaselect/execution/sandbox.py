@@ -129,4 +129,4 @@ def _perform(job: Job, slots: slice) -> list[Any]:
         prepare, choices = cloudpickle.loads(job.pickled)
     except Exception as error:
         return [Failed(f"a worker could not load it ({describe(error)})")] * len(range(job.size)[slots])
-    return list(perform(prepare, choices[slots]))
+    return perform(prepare, choices[slots])

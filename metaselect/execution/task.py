@@ -1,6 +1,6 @@
 """A unit of work: some components, each applied to the same data."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -52,17 +52,25 @@ class Failed:
     reason: str
 
 
-def perform(prepare: Callable[[], Work[R]], choices: Sequence[Any], raises: bool = False) -> Iterator[R | Failed]:
+def perform(
+    prepare: Callable[[], Work[R]],
+    choices: Sequence[Any],
+    raises: bool = False,
+    told: Callable[[int], object] = lambda done: None,
+) -> list[R | Failed]:
     """Apply each choice. Unless `raises` is set, a component that raises costs its own record alone."""
     work = None
-    for choice in choices:
-        outcome: R | Failed
-        try:
-            with quiet():
+    outcomes: list[R | Failed] = []
+    with quiet():
+        for choice in choices:
+            outcome: R | Failed
+            try:
                 work = work or prepare()
                 outcome = work(choice)
-        except (Exception, SystemExit) as error:
-            if raises:
-                raise
-            outcome = Failed(describe(error))
-        yield outcome
+            except (Exception, SystemExit) as error:
+                if raises:
+                    raise
+                outcome = Failed(describe(error))
+            outcomes.append(outcome)
+            told(len(outcomes))
+    return outcomes

@@ -32,7 +32,7 @@ class QuickModels:
 
     def __init__(self, dataset: Dataset, seed: int) -> None:
         self._order = dataset.canonical_order()
-        self.dataset, self.seed = replace(dataset, is_bagged=False, times=None).take(self._order), seed
+        self.dataset, self.seed = replace(dataset.in_canonical_order(), is_bagged=False, times=None), seed
         self.trial = trial = Trial(self.dataset, seed, every_row=True)
         shape = Shape(trial.training_rows, encoded_width(dataset.table), len(dataset.classes))
         self.members: dict[str, Choice[Classifier]] = {}

@@ -46,7 +46,7 @@ def read_vectors(cells: pa.Array, name: str, lines: Ints) -> Floats | None:
             f"Column {name!r} holds lists of {length} numbers, but row {lines[odd.argmax()]} has "
             f"{lengths[odd.argmax()]}. Correct the cell, or name the column as 'text'."
         )
-    limits.COLUMNS.check(length, f"The list in column {name!r}")
+    limits.VECTOR.check(length, f"The list in column {name!r}")
     limits.CELLS.check(len(lists) * length, f"Column {name!r}")
     matrix = np.full((len(lists), length), np.nan)
     matrix[filled] = as_floats(lists.flatten()).reshape(-1, length)

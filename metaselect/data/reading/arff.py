@@ -56,7 +56,7 @@ def read_arff(text: str, is_keel: bool = False) -> Sheet:
     else:
         rows, facts["may_be_cut"] = _rows(body, attributes), not text.endswith(("\n", "\r"))
     limits.check_size(len(body), len(attributes))
-    columns, lines = to_columns(rows, len(attributes))
+    [(columns, lines)] = to_columns(rows, len(attributes))
     # KEEL's files often declare too few values, and use only the attributes that they list as inputs and outputs.
     used = {*roles["@input"], *roles.get("@output", [attributes[-1].name])} if "@input" in roles else None
     kept = [j for j, each in enumerate(attributes) if used is None or each.name in used]

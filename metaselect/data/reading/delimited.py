@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
+from typing import NamedTuple, TextIO
 
 from metaselect import limits
 from metaselect.data.columns.numbers import EITHER
@@ -19,25 +20,37 @@ from metaselect.errors import InputError
 SEPARATORS = ("\t", ";", "|", ",", " ")
 SNIFFED_CHARACTERS = 2_000_000
 _UNCUT = re.compile(r"[\t;|,]|^\d+ -?\d+$")
+PADDING = "\x1a\0"
+"""Old programs end a file with these."""
 
 
-def read_delimited(text: str, options: Options) -> Sheet:
-    limits.ROWS.check(text.count("\n") - 1, "The file")
-    if stated := re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', text):  # Excel's way to name the separator
-        text = text[stated.end() :]
+class Extent(NamedTuple):
+    """What a first pass over a text found."""
+
+    breaks: int
+    last: str
+    """Its last character."""
+
+
+def read_delimited(text: TextIO, extent: Extent, options: Options, in_pieces: bool = False) -> Iterator[Sheet]:
+    rows = 0 if in_pieces else extent.breaks
+    limits.ROWS.check(rows - 1, "The file")
+    head = text.read(SNIFFED_CHARACTERS) + text.readline()
+    if stated := re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', head):  # Excel's way to name the separator
+        head = head[stated.end() :]
     named = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
     if named is not None and len(named) != 1:
         raise InputError(f"The separator must be one character, 'tab' or 'space', not {named!r}.")
-    head = text[:SNIFFED_CHARACTERS]
-    separator = named or (stated and stated[1]) or max(SEPARATORS, key=lambda mark: _fitness(head, mark))
-    sheet = read_grid(split_rows(text, separator, _quote(head, separator)), options, text.count("\n"))
-    # Semicolons come from places that write 1.234 for a thousand, so a point cannot be presumed there.
-    decimal = sheet.decimal or (EITHER if separator == ";" else None)
-    return replace(sheet, decimal=decimal, may_be_cut=not text.endswith(("\n", "\r")))
+    first_lines = io.StringIO(head.rstrip(PADDING), newline="").readlines()
+    separator = named or (stated and stated[1]) or max(SEPARATORS, key=lambda mark: _fitness(first_lines, mark))
+    lines = chain(first_lines, (line.rstrip(PADDING) for line in text) if extent.last in PADDING else text)
+    for sheet in read_grid(split_rows(lines, separator, _quote(head, separator)), options, rows, in_pieces):
+        # Semicolons come from places that write 1.234 for a thousand, so a point cannot be presumed there.
+        decimal = sheet.decimal or (EITHER if separator == ";" else None)
+        yield replace(sheet, decimal=decimal, may_be_cut=extent.last not in "\n\r")
 
 
-def split_rows(text: str, separator: str, quote: str = '"') -> Iterator[list[str]]:
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text.rstrip("\x1a\0").encode()), "utf-8", newline="")
+def split_rows(lines: Iterable[str], separator: str, quote: str = '"') -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
@@ -57,10 +70,10 @@ def _quote(head: str, separator: str) -> str:
     return "'" if encloses and not rival else '"'
 
 
-def _fitness(head: str, separator: str) -> float:
+def _fitness(lines: list[str], separator: str) -> float:
     """High if this separator cuts the first rows to one width, into many cells that hold no other separator."""
     try:
-        rows = [row for row in islice(split_rows(head, separator), 100) if "".join(row).strip()]
+        rows = [row for row in islice(split_rows(lines, separator), 100) if "".join(row).strip()]
     except InputError:
         return 0.0
     widths = Counter(len(row) for row in rows if len(row) > 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +18,15 @@ from metaselect.errors import InputError, counted
 from metaselect.limits import check_size
 
 HEAD_ROWS = 200
-CHUNK_CELLS = 500_000
+CHUNK_CELLS = 250_000
+PIECE_CELLS = 1_000_000
+"""A file that is read in pieces gives between this many cells at a time and twice as many."""
 
 
-def read_grid(rows: Iterable[list[str]], options: Options, about_rows: int = 0) -> Sheet:
-    """Rows are numbered as a spreadsheet would show them."""
+def read_grid(
+    rows: Iterable[list[str]], options: Options, about_rows: int = 0, in_pieces: bool = False
+) -> Iterator[Sheet]:
+    """One sheet, or else one for each piece. Rows are numbered as a spreadsheet would show them."""
     numbered = ((line, row) for line, row in enumerate(rows, start=1) if any(map(str.strip, row)))
     notes: list[str] = []
     head = _head_of_table(numbered, notes)
@@ -33,7 +38,8 @@ def read_grid(rows: Iterable[list[str]], options: Options, about_rows: int = 0) 
     check_size(about_rows, width)
 
     names = layout.header_names(first, body, width) if has_header else [""] * width
-    columns, lines = to_columns(layout.without_footer(chain(head[has_header:], numbered), notes), len(names))
+    pieces = to_columns(layout.without_footer(chain(head[has_header:], numbered), notes), len(names), in_pieces)
+    columns, lines = next(pieces)
     # Spreadsheets leave empty columns at both sides of a table.
     used = [j for j, name in enumerate(names) if name or any(map(str.strip, columns[j].unique()[:20].to_pylist()))]
     if has_header and options.header is None and sum(map(layout.looks_numeric, first)) > len(first) / 2:
@@ -46,7 +52,8 @@ def read_grid(rows: Iterable[list[str]], options: Options, about_rows: int = 0) 
     if decimal == "," and not options.decimal:
         notes.append("Read commas as decimal marks (override: decimal).")
     names = [names[j] for j in used] if has_header else position_names(len(used))
-    return Sheet(names, dict(enumerate(columns[j] for j in used)), lines, decimal=decimal, notes=notes)
+    for cells, numbers in chain([(columns, lines)], pieces):
+        yield Sheet(names, dict(enumerate(cells[j] for j in used)), numbers, decimal=decimal, notes=list(notes))
 
 
 def _head_of_table(numbered: Iterator[Row], notes: list[str]) -> list[Row]:
@@ -60,21 +67,35 @@ def _head_of_table(numbered: Iterator[Row], notes: list[str]) -> list[Row]:
     return head[first:]
 
 
-def to_columns(rows: Iterator[Row], width: int) -> tuple[list[pa.Array], Ints]:
+def to_columns(rows: Iterator[Row], width: int, in_pieces: bool = False) -> Iterator[tuple[list[pa.Array], Ints]]:
     """Store the cells compactly, a chunk at a time, and check that every row has the table's width."""
-    pieces: list[list[pa.Array]] = [[] for _ in range(width)]
-    lines = []
+    columns: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines: list[Ints] = []
+    per_piece = PIECE_CELLS // CHUNK_CELLS
+
+    def first(chunks: int) -> tuple[list[pa.Array], Ints]:
+        """Each column's chunks are let go once they are joined."""
+        return [pa.concat_arrays(_popped(each, chunks)) for each in columns], np.concatenate(_popped(lines, chunks))
+
     while chunk := list(islice(rows, CHUNK_CELLS // width + 1)):
+        # As many stay behind, so that the last piece is never too small to judge a column by.
+        if in_pieces and len(lines) == 2 * per_piece:
+            yield first(per_piece)
         cells: list[str] = []
         for line, row in chunk:
             cells += row if len(row) == width else _fitted(row, width, line)
         lines.append(np.array([line for line, _ in chunk]))
-        for j, column in enumerate(pieces):
+        for j, column in enumerate(columns):
             column.append(pa.array(cells[j::width], pa.string()))
     if not lines:
         raise InputError("The file has a header but no rows.")
-    # Each column's pieces are let go once they are joined.
-    return [pa.concat_arrays(pieces.pop()) for _ in range(width)][::-1], np.concatenate(lines)
+    whole = first(len(lines))
+    pa.default_memory_pool().release_unused()
+    yield whole
+
+
+def _popped(items: list[Any], count: int) -> list[Any]:
+    return [items.pop(0) for _ in range(count)]
 
 
 def _fitted(row: list[str], width: int, line: int) -> list[str]:

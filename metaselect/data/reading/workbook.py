@@ -24,7 +24,7 @@ def read_workbook(data: bytes, options: Options) -> Sheet:
         if options.sheet is not None and options.sheet not in pages:
             raise InputError(f"There is no sheet {options.sheet!r}. {suggestion(options.sheet, pages)}")
         title = options.sheet or max(pages, key=lambda name: _prominence(pages[name]))
-        sheet = read_grid(_rows(pages[title], data), options)
+        [sheet] = read_grid(_rows(pages[title], data), options)
     if len(pages) == 1 or options.sheet:
         return sheet
     return replace(

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from metaselect import defaults
-from metaselect.arrays import Floats
+from metaselect.arrays import Floats, Ints
 from metaselect.data.dataset import Dataset
 from metaselect.data.names import unique_names
 from metaselect.evaluation.folds import shuffled_labels
@@ -94,21 +94,21 @@ class Diagnosis:
     def doubts(self) -> Doubts:
         return doubts(self.models.probabilities, self.dataset.labels)
 
-    @cached_property
-    def _row_facts(self) -> pd.DataFrame:
-        """In the data set's order. Where the measures were taken on a sample, the other rows have no terms."""
-        dataset, found = self.dataset, self.doubts
-        facts = {"row": dataset.lines, "class": self.class_names[dataset.labels], "hardness": found.hardness}
-        table = pd.DataFrame(facts | {"looks_like": self.class_names[found.looks_like]})
+    def _row_facts(self, rows: Ints) -> pd.DataFrame:
+        """Where the measures were taken on a sample, the other rows have no terms."""
+        dataset, found, names = self.dataset, self.doubts, self.class_names
+        facts = {"row": dataset.lines[rows], "class": names[dataset.labels[rows]], "hardness": found.hardness[rows]}
+        table = pd.DataFrame(facts | {"looks_like": names[found.looks_like[rows]]}, rows)
         return table.join(pd.DataFrame(self.terms, self.positions))
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return self._named(self._row_facts.sort_values("row", kind="stable"))
+        return self._named(self._row_facts(np.argsort(self.dataset.lines, kind="stable")))
 
     @cached_property
     def suspects(self) -> pd.DataFrame:
-        table = self._row_facts.assign(probability=self.doubts.own_probability)[self.doubts.is_suspect]
+        rows = np.flatnonzero(self.doubts.is_suspect)
+        table = self._row_facts(rows).assign(probability=self.doubts.own_probability[rows])
         columns = ["row", "class", "looks_like", "hardness", "probability", defaults.DISAGREEING_NEIGHBOURS]
         ranked = table.sort_values(["hardness", "row"], ascending=[False, True])[columns]
         return self._named(ranked if len(ranked) and self.models.has_signal else ranked[:0])
@@ -133,8 +133,10 @@ class Diagnosis:
 
     @cached_property
     def classes(self) -> pd.DataFrame:
-        means = self._row_facts[["hardness", *self.terms]].groupby(self.dataset.labels).mean()
-        table = pd.concat([pd.DataFrame({"class": self.class_names, "rows": self.dataset.counts}), means], axis=1)
+        counts = self.dataset.counts
+        hardness = np.bincount(self.dataset.labels, self.doubts.hardness) / counts
+        table = pd.DataFrame({"class": self.class_names, "rows": counts, "hardness": hardness})
+        table = table.join(pd.DataFrame(self.terms).groupby(self.dataset.labels[self.positions]).mean())
         with no_library_threads():
             for each in self._measures:
                 if each.component.per_class is not None and each.label not in table:

@@ -49,9 +49,10 @@ class Profile(Result):
         self.vectors: dict[str, Any] = {}
         """The whole of each vector that a measure returned."""
         for choice, measurement in zip(choices, measurements, strict=True):
-            self._values |= measurement.named(choice.label)
-            self._choice_of |= dict.fromkeys(measurement.named(choice.label), choice)
-            self.vectors |= {choice.label + key: vector for key, vector in measurement.vectors.items()}
+            for key, value in measurement.values.items():
+                self._values[choice.label + key], self._choice_of[choice.label + key] = value, choice
+            for key, vector in measurement.vectors.items():
+                self.vectors[choice.label + key] = vector
         self.shows_diagnosis = shows_diagnosis
         """False if the caller named measures: then printing it computes nothing more."""
         self.diagnosis = Diagnosis(dataset, measuring, choices)

@@ -28,6 +28,9 @@ from metaselect.studies.per_dataset import for_each_dataset
 from metaselect.studies.transformation.ordering import ordered
 from metaselect.studies.transformation.result import Ranking, Rankings
 
+VALIDATED_CELLS, FEWEST_VALIDATED = 1_000_000, 2000
+STEPS_PER_CELL = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(ValidationSettings):
@@ -97,7 +100,9 @@ def rank_transformations(
     settings = Settings(**wanted, scoring=scoring, metric=metric, folds=folds, seed=seed)
     for transformation in settings.transformations if transformations is not None else ():
         check_fits(transformation, dataset.is_bagged)
-    return rank(dataset.in_canonical_order(), settings, Executor(progress))
+    return rank(
+        dataset.in_canonical_order(), settings, Executor(progress, work=STEPS_PER_CELL * dataset.table.values.size)
+    )
 
 
 def run(datasets: Sequence[Dataset], settings: Settings, executor: Executor) -> Rankings:
@@ -156,6 +161,8 @@ def _one_seed(
 
 
 def _sample_size(dataset: Dataset, settings: Settings) -> int | None:
-    """On how many cases the errors are cross-validated, if not on all: as many as a sample for the measures has."""
-    size = settings.max_rows // SAMPLES if settings.max_rows else dataset.case_count
+    """On how many cases the errors are cross-validated, if not on all. They are only shown, so a sample serves."""
+    size = dataset.case_count
+    if settings.max_rows:
+        size = min(settings.max_rows // SAMPLES, max(FEWEST_VALIDATED, VALIDATED_CELLS // len(dataset.table.columns)))
     return size if settings.classifiers and dataset.case_count > size else None
