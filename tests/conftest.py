@@ -5,7 +5,14 @@ import pytest
 from click.testing import CliRunner
 
 from metaselect.cli import cli
+from metaselect.cli.first_run import compile_on_two_cores
 from metaselect.registry.lookup import installed
+
+
+def pytest_configure(config):
+    """Otherwise every test process would compile the same kernels."""
+    if not hasattr(config, "workerinput"):
+        compile_on_two_cores()
 
 
 @pytest.fixture(autouse=True)

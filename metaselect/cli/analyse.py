@@ -11,6 +11,7 @@ import click
 
 from metaselect import defaults
 from metaselect.cli import output
+from metaselect.cli.first_run import compile_on_two_cores
 from metaselect.cli.options import FILE, READING, check_targets, with_options
 from metaselect.errors import InputError
 from metaselect.experiment import DEFAULT_OUTPUT
@@ -60,6 +61,8 @@ def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:
 
         notes = datasets[0].all_notes() if tables == 1 else reading_notes(datasets)
         output.notes(notes)
+        if not options.get("measures"):  # A few measures need few kernels.
+            compile_on_two_cores()
         with output.progress() as progress:
             result = function(*datasets, progress, **options)
         if report:

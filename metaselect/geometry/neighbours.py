@@ -6,7 +6,7 @@ import numpy as np
 
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.geometry.kernels.bits import WORD
-from metaselect.geometry.kernels.compiling import kernel, subroutine
+from metaselect.geometry.kernels.compiling import awaits_compiling, kernel, subroutine
 from metaselect.geometry.kernels.distance import TIE, Space, exact_sum, tie_limit, to_distance, to_sum
 from metaselect.geometry.kernels.scanning import (
     ceiling_of_nearest,
@@ -44,6 +44,10 @@ class Neighbours(NamedTuple):
 
 def pass_work(space: Space, queries: int) -> int:
     return queries * len(space.rows) * (space.rows.shape[1] + 8)
+
+
+def is_first_run() -> bool:
+    return awaits_compiling(_scan)
 
 
 def find_neighbours(space: Space) -> Neighbours:

@@ -1,10 +1,12 @@
 import os
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from helpers import ROOT
+from metaselect.geometry.kernels.compiling import awaits_compiling, kernel
 
 PROGRAM = """
 import metaselect
@@ -40,3 +42,11 @@ def test_a_changed_subroutine_reaches_the_kernels_of_other_files():
     assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 4
     source.write_text(source.read_text().replace("    return total\n", "    return 4 * total\n"))
     assert float(subprocess.check_output([sys.executable, "-c", program])) == 1 / 2
+
+
+def test_a_kernel_awaits_compiling_until_its_first_call():
+    Path("program.py").write_text("def thrice(number):\n    return 3 * number\n")
+    thrice = kernel(runpy.run_path("program.py", run_name="__main__")["thrice"])
+    assert awaits_compiling(thrice)
+    assert thrice(2) == 6
+    assert not awaits_compiling(thrice)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import permutations
 
 import numpy as np
@@ -8,10 +9,12 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.utils import all_estimators
 
 from helpers import blobs, messy
 from metaselect import Classifier, Shape, build_classifier
 from metaselect.registry.lookup import installed
+from metaselect_plugins.classifiers import by_class_name
 from metaselect_plugins.classifiers.logistic import TwoClassLogistic, logistic
 
 X, Y = blobs(200, classes=3, gap=1.5)
@@ -59,6 +62,15 @@ def test_the_lean_logistic_regression_agrees_with_scikit_learn(gap, C):
     rows, labels = blobs(gap=gap)
     expected = logistic(C, solver="newton-cholesky", tol=1e-10).fit(rows, labels).predict_proba(UNSEEN)
     np.testing.assert_allclose(TwoClassLogistic(C, 1e-10).fit(rows, labels).predict_proba(UNSEEN), expected, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_classifiers_by_class_name_are_all_that_scikit_learn_can_build_without_arguments():
+    expected = []
+    for _, estimator in all_estimators(type_filter="classifier"):
+        with suppress(TypeError):
+            expected.append(type(estimator()).__name__)
+    assert [each.name for each in by_class_name.classifiers()] == expected
 
 
 def test_a_new_category_and_reordered_columns_are_taken_in_stride():

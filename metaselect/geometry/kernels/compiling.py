@@ -41,6 +41,12 @@ def kernel(function: F) -> F:
     return compiled
 
 
+def awaits_compiling(compiled: Any) -> bool:
+    """Whether this kernel has a folder for its cache, and nothing in it yet."""
+    folder = compiled.stats.cache_path
+    return folder is not None and not any(Path(folder).glob(f"*.{compiled.py_func.__qualname__}-*.nbi"))
+
+
 @cache
 def _geometry_checksum() -> int:
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
@@ -55,12 +61,12 @@ summing_subroutine: Callable[[F], F] = register_jitable(_nrt=False, **_OPTIONS |
 class _CompileNotice(event.Listener):
     """Says once what the first run after installing is waiting for."""
 
-    said, outlook = False, "This happens once after installing."
+    said, outlook = False, "This takes about 15 s, once after installing."
 
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("metaselect"):
             self.said = True
-            logging.getLogger("metaselect").info(f"Compiling the kernels. {self.outlook}")
+            logging.getLogger("metaselect").info(f"Compiling the numeric code for this processor. {self.outlook}")
 
     def on_end(self, ended: Any) -> None:
         pass
