@@ -28,38 +28,43 @@ def rank_ten(frame):
 
 
 def bag_classifier(frame):
-    bags = [rows for _, rows in frame.drop(columns=["bag", "class"]).groupby(frame["bag"])]
-    product().BagClassifier().fit(bags, frame.groupby("bag")["class"].first()).predict(bags)
+    rows = frame.drop(columns="class")
+    product().BagClassifier(bag="bag").fit(rows, frame["class"]).predict(rows)
+
+
+def compare(X, y):
+    half = len(y) // 2
+    product().compare((X[:half], y[:half]), (X[half:], y[half:])).to_dict()
 
 
 ON_TABLES = {
-    "metaselect": lambda X, y: product().profile(X, y),
+    "measures": lambda X, y: product().profile(X, y),
     "pymfe": peers.pymfe,
     "problexity": peers.problexity,
-    "peer_recommend": peers.cross_validate_all,
-    "profile": lambda X, y: product().profile(X, y).to_dict(),
-    "report": lambda X, y: product().profile(X, y).report("report.html"),
+    "all_measures": lambda X, y: product().profile(X, y, measures="all"),
+    "profile": lambda X, y: product().profile(X, y).report("report.html"),
+    "compare": compare,
     "recommend": lambda X, y: product().recommend(X, y),
-    "forecast": lambda X, y: product().recommend(X, y, budget=0),
     "estimator": lambda X, y: product().MetaSelectClassifier().fit(X, y).predict(X),
+    "transform": lambda X, y: product().rank_transformations(X, y),
 }
 ON_BAGS = {
     "rank_ten": rank_ten,
     "peer_rank_ten": peers.rank_ten,
-    "transform": lambda frame: product().rank_transformations(frame.drop(columns="class"), frame["class"], "bag"),
+    "transform_bags": lambda frame: product().rank_transformations(frame.drop(columns="class"), frame["class"], "bag"),
     "bag_classifier": bag_classifier,
 }
 
 
-def seconds(name: str, size: str, limit: str) -> float:
+def seconds(name: str, shape: str, limit: str) -> float:
     """The best of as many calls as fit in 1.5 s, after one on a small input."""
     if name == "peer_experiment":
         call, arguments = peers.selection_experiment, [ROOT / "metaselect/data/samples"]
     elif name in ON_BAGS:
-        call, arguments = ON_BAGS[name], [inputs.bags(int(size))]
-        call(inputs.bags(30))
+        call, arguments = ON_BAGS[name], [inputs.bags(shape)]
+        call(inputs.bags("30 bags"))
     else:
-        call, arguments = ON_TABLES[name], inputs.table(size)
+        call, arguments = ON_TABLES[name], inputs.table(shape)
         call(*inputs.numbers(100, 3))
     signal.alarm(int(limit))
     times: list[float] = []

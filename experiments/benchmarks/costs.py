@@ -1,11 +1,15 @@
 """The time and peak memory of a process. `python costs.py GB COMMAND...` runs one under a cap on its memory."""
 
+import io
+import json
 import os
 import resource
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+import zipfile
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +17,7 @@ from typing import NamedTuple
 HERE = Path(__file__).parent
 METASELECT = Path(sys.executable).with_name("metaselect")
 MEMORY_GB = 16
+RELEASE_COMMIT = "7cff001"
 
 
 class Cost(NamedTuple):
@@ -38,8 +43,8 @@ def process(arguments: list, cap_gb: float = MEMORY_GB, **environment: str) -> t
 
 
 @cache
-def call(name: str, size: object, limit: float = 900) -> Cost:
-    cost, status, printed = process([sys.executable, HERE / "calls.py", name, str(size), str(round(limit))])
+def call(name: str, shape: str, limit: float = 900, **environment: str) -> Cost:
+    cost, status, printed = process([sys.executable, HERE / "calls.py", name, shape, round(limit)], **environment)
     if status == -signal.SIGALRM:
         return Cost(round(limit), 0, f"over {round(limit)} s")
     if status:
@@ -51,6 +56,21 @@ def command(*arguments: object, repeats: int = 1, **environment: str) -> Cost:
     runs = [process([METASELECT, *arguments], **environment) for _ in range(repeats)]
     assert all(status == 0 for _, status, _ in runs), runs[0][2]
     return min(cost for cost, _, _ in runs)
+
+
+def run_spec(study: str, *datasets: object, **keys: object) -> Cost:
+    """Into a new folder, so that nothing is cached."""
+    Path("spec.yaml").write_text(json.dumps({"study": study, "datasets": datasets, **keys}, default=str))
+    return command("run", "spec.yaml", "--output", tempfile.mkdtemp(dir="."))
+
+
+@cache
+def release() -> dict[str, str]:
+    """The environment in which release 0.2.0 stands in for the installed code."""
+    folder = Path("release").resolve()
+    archive = subprocess.check_output(["git", "-C", HERE.parents[1], "archive", "--format=zip", RELEASE_COMMIT])
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
+    return {"PYTHONPATH": f"{folder}:{folder / 'plugins'}"}
 
 
 def speed_up(ours: Cost, *others: Cost) -> str:

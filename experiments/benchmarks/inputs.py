@@ -1,7 +1,12 @@
-"""Seeded inputs of many shapes. Nothing in the product was tuned on this seed."""
+"""Real tables, and seeded inputs of many shapes. Nothing in the product was tuned on this seed."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+
+from common import ROOT, data_folder
 
 SEED = 20_270
 
@@ -15,17 +20,32 @@ def numbers(rows: int, columns: int, classes: int = 2) -> tuple[np.ndarray, np.n
 
 
 def table(shape: str) -> tuple:
-    """One of `SHAPES`, or 'rows x columns', or 'rows x columns x classes'."""
-    if shape[0].isdigit():
-        return numbers(*(int(size.replace(",", "")) for size in shape.split(" x ")))
-    return SHAPES[shape]()
+    """`X` and `y` of a real table, one of `SHAPES`, 'N rows of KIND', 'rows x columns' or that 'x classes'."""
+    if path := real_file(shape):
+        frame = pd.read_csv(path, low_memory=False)
+        return frame.iloc[:, :-1], frame.iloc[:, -1]
+    if shape in SHAPES:
+        return SHAPES[shape]()
+    if " rows of " in shape:
+        rows, kind = shape.split(" rows of ")
+        return KINDS[kind](int(rows.replace(",", "")))
+    return numbers(*(int(size.replace(",", "")) for size in shape.split(" x ")))
 
 
-def _letter() -> tuple:
-    from common import ROOT
+def real_file(shape: str) -> Path | None:
+    """A real table's name stands before the first comma."""
+    name = f"{shape.split(',')[0]}.csv.gz"
+    folders = [ROOT / "metaselect/data/samples", *(data_folder() / part for part in ("large", "corpus", "bags"))]
+    return next((folder / name for folder in folders if (folder / name).exists()), None)
 
-    frame = pd.read_csv(ROOT / "metaselect/data/samples/letter.csv.gz")
-    return frame.iloc[:, :-1].to_numpy(float), pd.factorize(frame.iloc[:, -1])[0]
+
+def saved(shape: str) -> Path:
+    """The table as a file, which is written into the current folder if it is generated."""
+    path = real_file(shape) or Path("".join(filter(str.isalnum, shape)) + ".csv")
+    if not path.exists():
+        X, y = table(shape)
+        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(path, index=False, float_format="%.5g")
+    return path
 
 
 def _categorical() -> tuple:
@@ -51,7 +71,6 @@ def _imbalanced() -> tuple:
 
 
 SHAPES = {
-    "letter, 20,000 x 16, 26 classes": _letter,
     "many classes, 4,000 x 20, 200 classes": lambda: numbers(4000, 20, 200),
     "categorical, 3,000 x 15": _categorical,
     "text column of 2,200 values, 5,000 x 11": _text,
@@ -60,7 +79,40 @@ SHAPES = {
 }
 
 
-def bags(count: int) -> pd.DataFrame:
+def _reviews(rows: int) -> tuple:
+    """Forty words each, drawn by Zipf's law, of which one speaks of the class."""
+    rng, y = np.random.default_rng(SEED), np.arange(rows) % 2
+    words = rng.zipf(1.3, (rows, 40)) % 50_000
+    words[:, 0] = 10 + y + rng.integers(3, size=rows)
+    return pd.DataFrame({"review": [" ".join(f"w{word}" for word in row) for row in words]}), y
+
+
+def _vectors(rows: int) -> tuple:
+    X, y = numbers(rows, 128)
+    return pd.DataFrame({"embedding": list(X)}), y
+
+
+def _counts(rows: int) -> tuple:
+    rng, y = np.random.default_rng(SEED), np.arange(rows) % 2
+    columns = rng.zipf(1.3, (rows, 40)) % 50_000
+    columns[:, 0] = 10 + y + rng.integers(3, size=rows)
+    return sparse.csr_array((np.ones(columns.size), (np.arange(rows).repeat(40), columns.ravel())), (rows, 50_000)), y
+
+
+def _visits(rows: int) -> tuple:
+    rng, (X, y) = np.random.default_rng(SEED), numbers(rows, 8)
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(1500, size=rows), "D")
+    people = [f"p{k}" for k in rng.integers(rows // 4, size=rows)]
+    return pd.DataFrame(X).add_prefix("x").assign(patient_id=people, visit=dates.astype(str)), y
+
+
+KINDS = {"text": _reviews, "vectors": _vectors, "sparse counts": _counts, "dated visits": _visits}
+
+
+def bags(shape: str) -> pd.DataFrame:
+    """A real set, or 'N bags' that are generated."""
     from metaselect.data.synthetic import microcalcifications
 
-    return microcalcifications(count, seed=SEED)
+    if path := real_file(shape):
+        return pd.read_csv(path)
+    return microcalcifications(int(shape.split()[0].replace(",", "")), seed=SEED)

@@ -45,17 +45,6 @@ def rank_ten(frame: pd.DataFrame) -> list[str]:
     return sorted(measured, key=lambda name: measured[name]["n1"])
 
 
-def cross_validate_all(X, y) -> str:
-    """The recommender's classifiers, each through five folds."""
-    from sklearn.model_selection import cross_val_score
-
-    from metaselect import build_classifier
-    from metaselect.studies.knowledge import shipped
-
-    models = {each["label"]: build_classifier(each) for each in shipped().recipe["classifiers"]}
-    return max(models, key=lambda name: cross_val_score(models[name], X, y).mean())
-
-
 def selection_experiment(samples) -> None:
     """The nine measures and five classifiers on the 752 problems, serially."""
     from sklearn.cluster import KMeans

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pandas as pd
 
 import metaselect
 from common import data_folder, machine, markdown
-from costs import command, process
+from costs import command
 from metaselect.data.expansion import Expansion
 
 STUDIES = {"profile": lambda X, y: metaselect.profile(X, y).to_dict(), "recommend": metaselect.recommend}
@@ -27,12 +28,12 @@ def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
-def write_twin(path: Path, folder: Path) -> tuple[Path, int]:
+def write_twin(path: Path, folder: Path) -> Path:
     dataset = metaselect.load(path, target=read(path)[1].name)
     plain = Expansion().fit_transform(dataset.table, dataset.labels)
     encoded = pd.DataFrame(metaselect.Encoding(plain)(plain)).add_prefix("c").round(5)
     encoded.assign(**{"class": dataset.y}).to_csv(folder / "twin.csv", index=False)
-    return folder / "twin.csv", encoded.shape[1]
+    return folder / "twin.csv"
 
 
 def frame_seconds(study: str, path: Path) -> float:
@@ -50,52 +51,35 @@ def warm_up() -> None:
         study(iris.X.assign(note=[f"row {k} of the flower table" for k in range(150)]), iris.y)
 
 
-def from_frame(study: str, path: Path):
-    """In a process of its own, for its peak memory."""
-    cost, status, printed = process([sys.executable, __file__, "one", study, path])
-    assert status == 0, printed
-    return cost._replace(seconds=float(printed.split()[-1]))
-
-
-def large(folder: Path) -> str:
-    rows = []
-    for path in sorted((data_folder() / "large").glob("*.csv.gz")):
-        twin, width = write_twin(path, folder)
-        for study in STUDIES:
-            row = {"table": f"{path.name[:-7]}, {len(read(path)[1]):,} x {width}", "study": f"`{study}`"}
-            for door, run in {"frame": from_frame, "command": command}.items():
-                ours, twins = run(study, path), run(study, twin)
-                row |= {door: ours.with_memory, f"{door} against twin": f"{ours.seconds / twins.seconds:.1f} x"}
-            rows.append(row)
-    return markdown(rows)
-
-
-def corpus(folder: Path) -> str:
-    """A table of numbers alone is its own twin."""
-    warm_up()
+def ratios(folder: Path, part: str, doors: dict) -> str:
+    """A table of numbers alone is its own twin, and is left out."""
     records = []
-    for path in sorted((data_folder() / "corpus").glob("*.csv.gz")):
-        twin = write_twin(path, folder)[0] if metaselect.load(path).table.schema.fields else None
-        for study in STUDIES:
-            for door, run in {"frame": frame_seconds, "command": lambda *call: command(*call).seconds}.items():
-                seconds = run(study, path)
-                records.append((study, door, path.name[:-7], seconds, seconds / run(study, twin) if twin else np.nan))
-    table = pd.DataFrame(records, columns=["study", "door", "table", "seconds", "ratio"])
+    for path in sorted((data_folder() / part).glob("*.csv.gz")):
+        if metaselect.load(path).table.schema.fields:
+            twin = write_twin(path, folder)
+            for study, (door, seconds) in product(STUDIES, doors.items()):
+                records.append((study, door, path.name[:-7], seconds(study, path) / seconds(study, twin)))
+    table = pd.DataFrame(records, columns=["study", "door", "table", "ratio"])
     return markdown(
         [
             {
+                "tables": f"{len(rows)} of `{part}/`",
                 "study": f"`{study}`",
                 "from a": door,
-                "tables": len(part),
-                "median": f"{part['seconds'].median():.2g} s",
-                "slowest": f"{part['seconds'].max():.3g} s ({part.loc[part['seconds'].idxmax(), 'table']})",
-                "with a twin": part["ratio"].count(),
-                "median against twin": f"{part['ratio'].median():.1f} x",
-                "worst against twin": f"{part['ratio'].max():.1f} x ({part.loc[part['ratio'].idxmax(), 'table']})",
+                "median": f"{rows['ratio'].median():.1f} x",
+                "worst": f"{rows['ratio'].max():.1f} x ({rows.loc[rows['ratio'].idxmax(), 'table']})",
             }
-            for (study, door), part in table.groupby(["study", "door"])
+            for (study, door), rows in table.groupby(["study", "door"])
         ]
     )
+
+
+def large(folder: Path) -> str:
+    return ratios(folder, "large", {"frame": frame_seconds, "command": lambda *call: command(*call).seconds})
+
+
+def corpus(folder: Path) -> str:
+    return ratios(folder, "corpus", {"frame": frame_seconds})
 
 
 def later(folder: Path) -> str:
@@ -115,10 +99,7 @@ def later(folder: Path) -> str:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    if sys.argv[1:2] == ["one"]:
-        warm_up()
-        print(frame_seconds(sys.argv[2], Path(sys.argv[3])))
-        sys.exit()
+    warm_up()
     print(machine())
     with tempfile.TemporaryDirectory() as scratch:
         for section in (large, corpus, later):

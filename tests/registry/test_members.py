@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from helpers import blobs
@@ -10,6 +9,7 @@ from metaselect_plugins.classifiers import kernel_ridge
 from metaselect_plugins.classifiers.additive import AdditiveLogistic
 from metaselect_plugins.classifiers.forest import Forest
 from metaselect_plugins.classifiers.kernel_ridge import KernelRidgeClassifier
+from metaselect_plugins.classifiers.logistic import logistic
 from metaselect_plugins.least_squares import INTERCEPT
 
 
@@ -24,7 +24,7 @@ def test_the_logistic_fit_is_scikit_learns(classes):
     weights /= weights.mean()
     clipped = X / np.sqrt(1 + (X / 4) ** 2)
     # With two classes scikit-learn has one vector of coefficients where the softmax has two halves.
-    expected = LogisticRegression(C=0.3 * (2 if classes == 2 else 1)).fit(clipped, y, weights).predict_proba(clipped)
+    expected = logistic(C=0.3 * (2 if classes == 2 else 1)).fit(clipped, y, weights).predict_proba(clipped)
     found = AdditiveLogistic("clipped", C=0.3).fit(X, y, weights).predict_proba(X)
     np.testing.assert_allclose(found, expected, atol=0.01)
 

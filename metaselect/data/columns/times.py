@@ -161,7 +161,7 @@ def _seconds(year: Floats, month: Floats, day: Floats) -> Floats:
     """Seconds since 1970, or NaN where the calendar has no such day."""
     valid = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, 12 * (year - 1970) + month - 1, 0).astype(np.int64).astype("datetime64[M]")
-    start, end = (each.astype("datetime64[D]").astype(np.int64) for each in (months, months + 1))
+    start, end = (each.astype("datetime64[D]").astype(np.int64) for each in (months, months + np.timedelta64(1, "M")))
     return np.where(valid & (day <= end - start), DAY * (start + day - 1), np.nan)
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from metaselect import Transformation
+from metaselect import InputError, Transformation
 
 SAMPLERS = {
     "over_sampling": ("RandomOverSampler", "SMOTE", "BorderlineSMOTE", "SVMSMOTE", "KMeansSMOTE", "ADASYN"),
@@ -21,7 +21,14 @@ SAMPLERS = {
 
 
 def _build(module: str, name: str, /, **params: Any) -> Any:
-    return getattr(import_module(f"imblearn.{module}"), name)(**params)
+    try:
+        sampler = getattr(import_module(f"imblearn.{module}"), name)
+    except ImportError as error:
+        raise InputError(
+            f"imbalanced-learn does not fit the installed scikit-learn ({error}). "
+            "Run: pip install --upgrade imbalanced-learn"
+        ) from error
+    return sampler(**params)
 
 
 def samplers() -> Iterator[Transformation]:
