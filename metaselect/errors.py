@@ -60,5 +60,7 @@ def writing(path: object) -> Iterator[None]:
     """Turn a full disk or a missing folder into one clear message."""
     try:
         yield
+    except BrokenPipeError:
+        raise  # The reader, such as `head`, has had enough, and click then ends quietly.
     except OSError as error:
         raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from error
