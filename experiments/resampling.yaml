@@ -1,4 +1,4 @@
-# Which resampling method suits which problem? It needs imbalanced-learn: pip install imbalanced-learn
+# Which resampling method suits which problem? It needs imbalanced-learn: pip install ".[resampling]"
 # Each class against the rest is a problem, and each "classifier" is the same one trained on rows that were resampled another
 # way. Test rows are never resampled. Add your own imbalanced tables to the data sets.
 name: resampling

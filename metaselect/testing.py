@@ -133,7 +133,7 @@ def _reordered(part: Any, order: Any) -> Any:
 
 def _same(a: Any, b: Any) -> bool:
     if isinstance(a, list | tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(_same, a, b, strict=False))
     if isinstance(a, pd.DataFrame):
         return a.equals(b)
     return np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-6, atol=1e-8, equal_nan=True)

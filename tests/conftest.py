@@ -1,5 +1,6 @@
 import json
 import shlex
+from importlib.util import find_spec
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +14,11 @@ def pytest_configure(config):
     """Otherwise every test process would compile the same kernels."""
     if not hasattr(config, "workerinput"):
         compile_on_two_cores()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("resampling") and not find_spec("imblearn"):
+        pytest.skip("It needs the 'resampling' extra.")
 
 
 @pytest.fixture(autouse=True)

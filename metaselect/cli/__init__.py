@@ -1,4 +1,4 @@
-"""The command line: parse, call, print. Commands import what they need, so that `--help` starts at once."""
+"""The command line: parse, call, print. Its imports are lazy, so that `--help` starts at once."""
 
 import atexit
 import gc

@@ -5,21 +5,29 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import metaselect
 from metaselect import defaults
 from metaselect.cli import output
 from metaselect.cli.first_run import compile_on_two_cores
 from metaselect.cli.options import FILE, READING, check_targets, with_options
 from metaselect.errors import InputError
 from metaselect.experiment import DEFAULT_OUTPUT
-
-if TYPE_CHECKING:
-    from metaselect.data.dataset import Dataset
-    from metaselect.progress import Progress
-    from metaselect.studies.result import Result
+lazy from metaselect.data.dataset import Dataset
+lazy from metaselect.data.load import load
+lazy from metaselect.data.stored import write_table
+lazy from metaselect.estimators.meta_select import MetaSelectClassifier
+lazy from metaselect.experiment import record
+lazy from metaselect.experiment.tracking import Tracker
+lazy from metaselect.progress import Progress
+lazy from metaselect.registry.components import Transformation
+lazy from metaselect.registry.lookup import installed
+lazy from metaselect.studies.comparison.study import read_both
+lazy from metaselect.studies.result import Result, reading_notes
+lazy from metaselect.studies.transformation.result import check_saveable
 
 _SHARED = [
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Fixes every random draw."),
@@ -31,18 +39,14 @@ _SHARED = [
 _METRIC = click.option("--metric", type=click.Choice(["euclidean", "gower"]), default="euclidean", help="The distance.")
 
 
-def _read(sources: tuple[str, ...], options: dict[str, Any]) -> "list[Dataset]":
+def _read(sources: tuple[str, ...], options: dict[str, Any]) -> list[Dataset]:
     if len(sources) == 2:
-        from metaselect.studies.comparison.study import read_both
-
         return read_both(*sources, **options)
-    from metaselect.data.load import load
-
     # Every study sorts the rows. Sorted here, the table is not held twice.
     return [load(*sources, **options).in_canonical_order()]
 
 
-def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:
+def _study(function: Callable[..., Result], tables: int = 1) -> click.Command:
     """Make a command that reads DATA, hands it to `function`, and shows, saves and logs what comes back."""
 
     @functools.wraps(function)
@@ -53,12 +57,8 @@ def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:
         if logs_model and not (track and options["save"]):
             raise InputError("--log-model needs --save and --track.")
         if track:
-            from metaselect.experiment.tracking import Tracker
-
             tracker = Tracker(root)
         datasets = _read(sources, {key: options.pop(key) for key in READING})
-        from metaselect.studies.result import reading_notes
-
         notes = datasets[0].all_notes() if tables == 1 else reading_notes(datasets)
         output.notes(notes)
         if not options.get("measures"):  # A few measures need few kernels.
@@ -70,8 +70,6 @@ def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:
             output.note(f"Wrote {report}")
         output.present(result, as_json, told=notes)
         if track:
-            from metaselect.experiment import record
-
             folder = record.write_single(result, root, function.__name__, datasets, options)
             run_id = tracker.log_later(folder)
             output.note(f"Logged {folder} as MLflow run {run_id}")
@@ -92,13 +90,10 @@ def _study(function: "Callable[..., Result]", tables: int = 1) -> click.Command:
 @click.option("--exact", is_flag=True, help="Use every row, however many.")
 @click.option("--save", type=FILE, help="Write each row's hardness as CSV.")
 def profile(
-    dataset: "Dataset", progress: "Progress", max_rows: int, exact: bool, save: Path | None, **options: Any
-) -> "Result":
+    dataset: Dataset, progress: Progress, max_rows: int, exact: bool, save: Path | None, **options: Any
+) -> Result:
     """Tell how hard a problem is, why, and where."""
-    from metaselect.data.stored import write_table
-    from metaselect.studies.profile.study import profile
-
-    result = profile(dataset, max_rows=None if exact else max_rows, progress=progress, **options)
+    result = metaselect.profile(dataset, max_rows=None if exact else max_rows, progress=progress, **options)
     if save:
         write_table(result.rows, save)
     return result
@@ -107,11 +102,9 @@ def profile(
 @functools.partial(_study, tables=2)
 @click.option("--measures", metavar="F1,N1", help="Only these measures or families, or 'all'.")
 @_METRIC
-def compare(first: "Dataset", second: "Dataset", progress: "Progress", **options: Any) -> "Result":
+def compare(first: Dataset, second: Dataset, progress: Progress, **options: Any) -> Result:
     """Tell how two tables differ. The second may lack labels."""
-    from metaselect.studies.comparison.study import compare
-
-    return compare(first, second, progress=progress, **options)
+    return metaselect.compare(first, second, progress=progress, **options)
 
 
 @_study
@@ -125,14 +118,10 @@ def compare(first: "Dataset", second: "Dataset", progress: "Progress", **options
 @click.option("--meta-learner", metavar="NAME", help="The meta-learner that ranks the classifiers.")
 @click.option("--save", type=FILE, metavar="MODEL", help="Train the blend on all rows, and write it for `predict`.")
 @click.option("--log-model", is_flag=True, help="With --save and --track, log the model to MLflow too.")
-def recommend(dataset: "Dataset", progress: "Progress", save: Path | None, seed: int, **options: Any) -> "Result":
+def recommend(dataset: Dataset, progress: Progress, save: Path | None, seed: int, **options: Any) -> Result:
     """Pick a blend of classifiers, and tell the score to expect."""
     if save is None:
-        from metaselect.studies.recommendation.study import recommend
-
-        return recommend(dataset, seed=seed, progress=progress, **options)
-    from metaselect.estimators.meta_select import MetaSelectClassifier
-
+        return metaselect.recommend(dataset, seed=seed, progress=progress, **options)
     model = MetaSelectClassifier(random_state=seed, **options).fit(dataset, progress=progress)
     model.save(save)
     output.note(f"Wrote {save}. Apply it with: metaselect predict {shlex.quote(str(save))} DATA")
@@ -149,21 +138,18 @@ def recommend(dataset: "Dataset", progress: "Progress", save: Path | None, seed:
     "--save", type=FILE, help="Write the table after the best that reads no label, or after the only candidate."
 )
 def transform(
-    dataset: "Dataset",
-    progress: "Progress",
+    dataset: Dataset,
+    progress: Progress,
     transformations: str | None,
     errors: bool,
     save: Path | None,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Rank ways to turn bags into rows, or a table into an easier one."""
-    from metaselect.studies.transformation.result import check_saveable
-    from metaselect.studies.transformation.study import rank_transformations
-
     if save:
         check_saveable(save)
     candidates = None if transformations is None else [_candidate(text) for text in transformations.split(",")]
-    result = rank_transformations(
+    result = metaselect.rank_transformations(
         dataset, transformations=candidates, classifiers=None if errors else [], progress=progress, **options
     )
     if save:
@@ -174,9 +160,6 @@ def transform(
 
 def _candidate(text: str) -> dict[str, Any]:
     """In NAME=VALUE, the value is that of the transformation's required parameter."""
-    from metaselect.registry.components import Transformation
-    from metaselect.registry.lookup import installed
-
     name, _, value = text.strip().partition("=")
     if not value:
         return {"name": name}

@@ -11,6 +11,14 @@ from metaselect.cli import output
 from metaselect.cli.options import with_options
 from metaselect.errors import counted
 from metaselect.experiment import DEFAULT_OUTPUT
+lazy from metaselect.data.stored import read_manifest
+lazy from metaselect.errors import InputError
+lazy from metaselect.experiment import runner
+lazy from metaselect.experiment.schema import Spec
+lazy from metaselect.experiment.tracking import Tracker
+lazy from metaselect.experiment.ui import serve
+lazy from metaselect.studies.meta_dataset import MetaDataset
+lazy from metaselect.studies.selection.aslib import write_scenario
 
 _OUTPUT = click.option(
     "--output", "root", type=Path, default=DEFAULT_OUTPUT, help="The folder of results, cache and MLflow's database."
@@ -51,8 +59,6 @@ def select(data: tuple[str, ...], **options: Any) -> None:
 
 
 def _run(spec: Any, jobs: int | None, scheduler: str | None, root: Path, track: bool, as_json: bool) -> None:
-    from metaselect.experiment import runner
-
     told: set[str] = set()
 
     def announce(notes: list[str]) -> None:
@@ -78,8 +84,6 @@ def _run(spec: Any, jobs: int | None, scheduler: str | None, root: Path, track: 
 @click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free port from 5000.")
 def ui(root: Path, port: int | None) -> None:
     """Show the logged runs in MLflow's web interface."""
-    from metaselect.experiment.ui import serve
-
     serve(root, port, click.echo)
 
 
@@ -90,9 +94,6 @@ def ui(root: Path, port: int | None) -> None:
 )
 def log(result: Path, root: Path | None) -> None:
     """Log a stored result to MLflow without computing anything."""
-    from metaselect.data.stored import read_manifest
-    from metaselect.experiment.tracking import Tracker
-
     read_manifest(result)
     folder = result.resolve()
     holder = folder.parent.parent if folder.parent.name == "results" else Path(DEFAULT_OUTPUT)
@@ -105,10 +106,6 @@ def log(result: Path, root: Path | None) -> None:
 @click.option("--as", "form", type=click.Choice(["knowledge", "aslib"]), default="knowledge", help="The format.")
 def export(result: Path, folder: Path, form: str) -> None:
     """Write a classifier-selection result as a knowledge base or an ASlib scenario."""
-    from metaselect.errors import InputError
-    from metaselect.studies.meta_dataset import MetaDataset
-    from metaselect.studies.selection.aslib import write_scenario
-
     meta = MetaDataset.load(result)
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Name a new folder.")
@@ -119,8 +116,6 @@ def export(result: Path, folder: Path, form: str) -> None:
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of a spec, for editors."""
-    from metaselect.experiment.schema import Spec
-
     click.echo(json.dumps(Spec.model_json_schema(), indent=1))
 
 

@@ -3,21 +3,20 @@
 import subprocess
 import sys
 
+lazy import numba
+
+lazy from metaselect.data.load import load
+lazy from metaselect.geometry.neighbours import is_first_run
+lazy from metaselect.studies.profile.study import profile
+lazy from metaselect.studies.quick_models import QuickModels
+
 SAMPLE = "sample:pima"
 
 
 def compile_on_two_cores() -> None:
     """Each process profiles a sample, with measures that need other kernels, and leaves those in numba's cache."""
-    import numba
-
-    from metaselect.geometry.neighbours import is_first_run
-
     if numba.config.NUMBA_NUM_THREADS < 2 or not is_first_run():
         return
-    from metaselect.data.load import load
-    from metaselect.studies.profile.study import profile
-    from metaselect.studies.quick_models import QuickModels
-
     # If the helper fails, its kernels are compiled here when they are needed.
     with subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL):
         sample = load(SAMPLE)

@@ -10,6 +10,9 @@ import click
 from metaselect.cli import output
 from metaselect.cli.options import FILE, READING, check_targets, with_options
 from metaselect.errors import counted
+lazy from metaselect.data.load import load, load_in_pieces
+lazy from metaselect.data.stored import replacing, write_table
+lazy from metaselect.estimators.saving import load_model
 
 _OF_THE_FILE = ("missing", "header", "separator", "decimal", "date_order", "encoding", "sheet")
 """What each column is was settled in training, so only these reading options apply."""
@@ -23,10 +26,6 @@ _OF_THE_FILE = ("missing", "header", "separator", "decimal", "date_order", "enco
 @with_options(*(READING[key] for key in _OF_THE_FILE))
 def predict(model: Path, data: str, save: Path | None, trust: str, **reading: Any) -> None:
     """Give each row of a file its class and its probabilities, as CSV."""
-    from metaselect.data.load import load, load_in_pieces
-    from metaselect.data.stored import replacing, write_table
-    from metaselect.estimators.saving import load_model
-
     check_targets([data, model], [save])
     estimator = load_model(model, trust.split(","))
     if hasattr(estimator, "bag_column_"):  # The rows of a bag may lie anywhere in the file.

@@ -5,13 +5,15 @@ import sys
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
+lazy from rich import progress as bars
+lazy from rich.console import Console
 
-if TYPE_CHECKING:
-    from metaselect.progress import Progress
-    from metaselect.studies.result import Result
+lazy from metaselect.progress import Progress
+lazy from metaselect.report import page
+lazy from metaselect.report.terminal import show
+lazy from metaselect.studies.result import Result
 
 MOST_NOTES = 20
 LOG_SECONDS = 5
@@ -27,7 +29,7 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def progress() -> "Iterator[Progress]":
+def progress() -> Iterator[Progress]:
     """A bar in a terminal, and otherwise a line every few seconds."""
     if not sys.stderr.isatty():
         last = time.monotonic() - LOG_SECONDS + 1
@@ -40,9 +42,6 @@ def progress() -> "Iterator[Progress]":
 
         yield log
         return
-    from rich import progress as bars
-    from rich.console import Console
-
     columns = (
         bars.TextColumn("{task.description}"),
         bars.BarColumn(),
@@ -61,15 +60,10 @@ def notes(texts: Sequence[str]) -> None:
         note(f"{len(texts) - MOST_NOTES:,} more notes are in the report.")
 
 
-def present(result: "Result", as_json: bool, told: Collection[str] = ()) -> None:
+def present(result: Result, as_json: bool, told: Collection[str] = ()) -> None:
     """`told` holds the notes that were printed before the work began."""
     notes([text for text in result.notes if text not in told])
     if as_json:
         click.echo(json.dumps(result.to_dict(), allow_nan=False, indent=1))
     else:
-        from rich.console import Console
-
-        from metaselect.report import page
-        from metaselect.report.terminal import show
-
         show(page(result), Console())

@@ -5,10 +5,15 @@ import re
 import sys
 from pathlib import Path
 from string import Template
+lazy from importlib.util import find_spec
 
 import click
+lazy from rich.console import Console
 
 from metaselect.errors import InputError, writing
+lazy from metaselect.report import components
+lazy from metaselect.report.terminal import show
+lazy from metaselect.testing import faults, find
 
 TEMPLATE = Path(__file__).parent / "template"
 
@@ -19,11 +24,6 @@ TEMPLATE = Path(__file__).parent / "template"
 def plugins(context: click.Context, markdown: bool) -> None:
     """List the installed components, check one, or start a plugin."""
     if context.invoked_subcommand is None:
-        from rich.console import Console
-
-        from metaselect.report import components
-        from metaselect.report.terminal import show
-
         if markdown:
             click.echo(components.as_markdown())
         else:
@@ -34,8 +34,6 @@ def plugins(context: click.Context, markdown: bool) -> None:
 @click.argument("name")
 def check(name: str) -> None:
     """Hold a component, or all those of a package, to its contract. Exits with 1 on a fault."""
-    from metaselect.testing import faults, find
-
     results = [(choice, faults(choice)) for choice in find(name)]
     for choice, found in results:
         click.echo(f"{'FAIL' if found else 'ok  '} {choice.component.kind} {choice.label}")
@@ -48,8 +46,6 @@ def check(name: str) -> None:
 @click.argument("name")
 def new(name: str) -> None:
     """Write an installable plugin with one measure, a test and a spec into the folder NAME."""
-    from importlib.util import find_spec
-
     folder = Path(name)
     module = folder.name.replace("-", "_").lower()
     if not re.fullmatch(r"[a-z](?:[a-z0-9_]*[a-z0-9])?", module) or keyword.iskeyword(module):

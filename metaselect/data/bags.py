@@ -29,7 +29,7 @@ class Bags:
     sizes: Ints
 
     @classmethod
-    def of(cls, X: Any, like: Schema | Table | None = None) -> "Bags":
+    def of(cls, X: Any, like: Schema | Table | None = None) -> Bags:
         """Convert a list of arrays or frames. With `like`, columns are found by name and read as they were there."""
         if isinstance(X, Bags):
             return Bags(Table.of(X.members, like), X.sizes)
@@ -52,7 +52,7 @@ class Bags:
         return Table.of(stacked, like), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
 
     @classmethod
-    def grouped(cls, table: Table, bag: Ints) -> "Bags":
+    def grouped(cls, table: Table, bag: Ints) -> Bags:
         """Gather a long table by the bag code of each row."""
         return cls(table.take(np.lexsort((row_ranks(table.values), bag))), np.bincount(bag))
 
@@ -69,7 +69,7 @@ class Bags:
         """The bag of each member."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def take(self, chosen: Ints) -> "Bags":
+    def take(self, chosen: Ints) -> Bags:
         """Some of the bags, in the order given."""
         sizes = self.sizes[chosen]
         rows = np.arange(sizes.sum()) + np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes)

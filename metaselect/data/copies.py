@@ -1,6 +1,8 @@
 """Rows that are copies of each other, exactly or but for a little noise. A split that parts them flatters any model."""
 
 import numpy as np
+lazy from scipy.sparse import coo_array, csgraph
+lazy from scipy.spatial import KDTree
 
 from metaselect.arrays import Floats, Ints
 from metaselect.data.columns.fields import MOST_CATEGORIES
@@ -49,16 +51,12 @@ def _repeats_by_chance(table: Table, exact: Ints) -> bool:
 
 def connected(first: Ints, second: Ints, count: int) -> Ints:
     """The connected component of each of `count` nodes, given the two ends of each link."""
-    from scipy.sparse import coo_array, csgraph
-
     links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
     return csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
 
 def _near_copies(table: Table, distinct: Ints) -> tuple[Ints, Ints]:
     """Pairs of near copies among the distinct rows. A sample is probed first, since most tables have none."""
-    from scipy.spatial import KDTree
-
     points, varying = _projected(table, distinct)
     tree, none = KDTree(points, balanced_tree=False), (np.empty(0, np.int64), np.empty(0, np.int64))
 

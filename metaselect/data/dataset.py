@@ -60,7 +60,7 @@ class Dataset:
     """The Python expression that reads it again, if it came from a file."""
 
     @classmethod
-    def of(cls, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None) -> "Dataset":
+    def of(cls, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None) -> Dataset:
         """Check and convert what a caller passed. Rows without a label are left out."""
         if isinstance(X, Dataset):
             if y is not None or groups is not None:
@@ -87,11 +87,11 @@ class Dataset:
         return dataset if isinstance(X, Dataset) else dataset.not_continuous()
 
     @classmethod
-    def with_labels(cls, table: Table, y: Any, lines: Ints) -> "Dataset":
+    def with_labels(cls, table: Table, y: Any, lines: Ints) -> Dataset:
         return cls(table, *to_codes(y, "y", len(table)), lines)
 
     @classmethod
-    def inferred(cls, inference: Inference, y: Any, find_group: bool) -> "Dataset":
+    def inferred(cls, inference: Inference, y: Any, find_group: bool) -> Dataset:
         """The features that were inferred, with their notes, and perhaps grouped by an identifier that repeats."""
         sheet, table, column = inference.sheet, Table.typed(inference.schema, inference.typed), inference.group
         dataset = cls.with_labels(table, y, sheet.lines).noting(*inference.notes())
@@ -110,13 +110,13 @@ class Dataset:
             f"{inference.override('group', 'ignore', 'keep')}."
         )
 
-    def with_groups(self, groups: Any) -> "Dataset":
+    def with_groups(self, groups: Any) -> Dataset:
         codes, names = to_codes(groups, "groups", len(self))
         if (lost := (codes < 0) & (self.labels >= 0)).any():
             raise InputError(f"Row {self.lines[lost.argmax()]} has no group or bag. Fill it in or remove the row.")
         return replace(self, groups=codes, group_names=names)
 
-    def with_times(self, time: Any) -> "Dataset":
+    def with_times(self, time: Any) -> Dataset:
         """`time` names a feature of dates or numbers, or holds a date or a number for each row."""
         is_column = isinstance(time, str | int)
         table = self.table if is_column else Table.of(pd.DataFrame({"time": time}), as_given=True)
@@ -131,19 +131,19 @@ class Dataset:
             raise InputError(f"The time {name!r} has one value or none, so no row is later than another.")
         return replace(self, times=times, time_column=name)
 
-    def with_weights(self, weights: Floats) -> "Dataset":
+    def with_weights(self, weights: Floats) -> Dataset:
         """Rows of weight 0 are left out. Small whole numbers are counts, so they give what repeated rows would."""
         if not (weights % 1).any() and weights.sum() <= max(2 * len(self), MOST_REPEATED_ROWS):
             return self.take(np.repeat(np.arange(len(self)), weights.astype(np.int64)))
         return replace(self, weights=weights).take(weights > 0)
 
-    def labelled(self) -> "Dataset":
+    def labelled(self) -> Dataset:
         """Without the rows that lack a label."""
         if unlabelled := int(np.count_nonzero(self.labels < 0)):
             return self.take(self.labels >= 0).noting(f"Left out {counted(unlabelled, 'row')} without a label.")
         return self
 
-    def not_continuous(self) -> "Dataset":
+    def not_continuous(self) -> Dataset:
         """This data set, or an InputError if its labels are amounts that happen to be whole numbers.
 
         Amounts leave gaps in their range, and many occur once. Numbered classes seldom do both.
@@ -155,7 +155,7 @@ class Dataset:
                 raise continuous_target(self.target, len(classes), len(self))
         return self
 
-    def checked(self) -> "Dataset":
+    def checked(self) -> Dataset:
         """This data set, or an InputError if it is no classification problem."""
         if not len(self):
             raise InputError("There is no row with a label.")
@@ -217,7 +217,7 @@ class Dataset:
             labels = labels[np.unique(self.groups, return_index=True)[1]]
         return len(self.classes) - 1 - int(np.bincount(labels)[::-1].argmin())
 
-    def with_positive(self, positive: Any) -> "Dataset":
+    def with_positive(self, positive: Any) -> Dataset:
         """A copy whose positive class is named. None leaves it as it is."""
         if positive is None:
             return self
@@ -241,11 +241,11 @@ class Dataset:
         how = "with the column's median, or as a category of their own"
         return [*self.notes, f"Filled {counted(gaps.sum(), 'gap')} in {where}: {how}."]
 
-    def noting(self, *notes: str) -> "Dataset":
+    def noting(self, *notes: str) -> Dataset:
         """A copy with more notes."""
         return replace(self, notes=(*self.notes, *notes))
 
-    def take(self, rows: Any) -> "Dataset":
+    def take(self, rows: Any) -> Dataset:
         """Some of the rows. Classes and groups that no longer occur lose their codes."""
         labels, classes = _compact(self.labels[rows], self.classes)
         table = self.table.take(rows).without_unused_texts()
@@ -269,7 +269,7 @@ class Dataset:
         keys = [self.weights, self.times, self.labels, row_ranks(self.table.values), self.groups]
         return np.lexsort([key for key in keys if key is not None])
 
-    def in_canonical_order(self) -> "Dataset":
+    def in_canonical_order(self) -> Dataset:
         """The same rows in `canonical_order`. If they are in it already, they are not copied."""
         order = self._canonical_order
         return self.take(slice(None) if (order[:-1] < order[1:]).all() else order)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from metaselect.arrays import Floats
 from metaselect.data.columns import kinds, vectors
@@ -50,7 +51,7 @@ class Schema:
     def positions(self, *wanted: Kind) -> list[int]:
         return [j for j, each in self.fields.items() if each.kind in wanted]
 
-    def agrees_with(self, other: "Schema") -> bool:
+    def agrees_with(self, other: Schema) -> bool:
         """Whether values and codes mean the same under both."""
         return self is other or (list(self.columns) == list(other.columns) and self._meanings == other._meanings)
 
@@ -128,8 +129,6 @@ def cells_of(sheet: Sheet, position: int, options: Options, missing: Sequence[st
 
 def sparse_column(sheet: Sheet, positions: Sequence[int]) -> Column:
     """Many mostly empty columns as one, whose codes stand for whole rows."""
-    from scipy.sparse import csr_array
-
     names = [sheet.names[j] for j in positions]
     if any(j in sheet.arrays for j in positions):
         parts = [kinds.read(cells_of(sheet, j, Options(), ()), NUMBERS).values for j in positions]

@@ -41,7 +41,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, X: Any) -> "Sheet":
+    def of(cls, X: Any) -> Sheet:
         """Convert an array, a sparse matrix, or a pandas, polars or Arrow table."""
         if isinstance(X, pd.DataFrame):
             return _of_pandas(X)
@@ -93,7 +93,7 @@ class Sheet:
         part = self.part_of_matrix(positions)
         return part.toarray() if is_sparse(part) else part
 
-    def only(self, names: Sequence[str]) -> "Sheet | None":
+    def only(self, names: Sequence[str]) -> Sheet | None:
         """Those of the named columns that the sheet has, or None."""
         present = [name for name in names if name in self.names]
         arrays = dict(enumerate(self.cells(self.names.index(name)) for name in present))
@@ -103,7 +103,7 @@ class Sheet:
         texts = (as_text(self.cells(j), gaps=()).to_numpy(zero_copy_only=False) for j in range(len(self.names)))
         return pd.DataFrame(dict(zip(self.names, texts, strict=True)), dtype=object)
 
-    def take(self, rows: Ints) -> "Sheet":
+    def take(self, rows: Ints) -> Sheet:
         arrays = {position: cells.take(rows) for position, cells in self.arrays.items()}
         matrix = None if self.matrix is None else self.matrix[rows]
         return replace(self, arrays=arrays, lines=self.lines[rows], matrix=matrix)

@@ -36,7 +36,7 @@ class Table:
     read_by: Schema | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, X: Any, like: "Schema | Table | None" = None, as_given: bool = False) -> "Table":
+    def of(cls, X: Any, like: Schema | Table | None = None, as_given: bool = False) -> Table:
         """Convert an array, a sparse matrix, a frame or a loaded data set.
 
         With `like`, its columns are found by name and read as they were there. Otherwise their kinds are inferred, and
@@ -57,7 +57,7 @@ class Table:
         return cls.typed(inference.schema, inference.typed)
 
     @classmethod
-    def typed(cls, schema: Schema, typed: Typed) -> "Table":
+    def typed(cls, schema: Schema, typed: Typed) -> Table:
         """The table of what a schema has read."""
         return cls(typed.values, schema.columns, schema.categories, typed.contents, schema)
 
@@ -71,11 +71,11 @@ class Table:
             return self.read_by
         return Schema(self.columns, {j: Field(Kind.CATEGORY, names) for j, names in self.categories.items()})
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> Table:
         """The same columns for some of the rows."""
         return Table(self.values[rows], self.columns, self.categories, self.contents, self.schema)
 
-    def without_unused_texts(self) -> "Table":
+    def without_unused_texts(self) -> Table:
         """Drop the texts of rows that are gone, so that a sample of a huge table does not count all of their words."""
         wasteful = {
             j: each for j, each in self.contents.items() if isinstance(each, Texts) and len(each.texts) > 2 * len(self)
@@ -89,7 +89,7 @@ class Table:
             contents[j] = Texts(texts.texts.take(used))
         return replace(self, values=values, contents=contents)
 
-    def select(self, columns: Sequence[int]) -> "Table":
+    def select(self, columns: Sequence[int]) -> Table:
         """Some of the numeric and categorical columns, for the same rows."""
         categories = {new: self.categories[old] for new, old in enumerate(columns) if old in self.categories}
         return Table(self.values[:, list(columns)], [self.columns[j] for j in columns], categories)

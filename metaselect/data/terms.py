@@ -7,6 +7,8 @@ uses runs of characters, which makes it many times quicker on long texts.
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse.linalg import lsqr
+lazy from sklearn.utils.extmath import randomized_svd
 
 from metaselect.arrays import Floats
 
@@ -40,8 +42,6 @@ class Topics:
     """The leading right singular vectors of weighted counts, by a randomised SVD (Halko et al. 2011)."""
 
     def __init__(self, weighted: Any) -> None:
-        from sklearn.utils.extmath import randomized_svd  # here, so that a table without text starts sooner
-
         sample = weighted[:: -(-weighted.shape[0] // TOPIC_TEXTS), :TOPIC_TERMS]
         if not sample.nnz:
             self.axes = np.zeros((sample.shape[1], 1))
@@ -56,8 +56,6 @@ class Topics:
 
 def ridge_weights(weighted: Any, targets: Floats) -> Floats:
     """A column of ridge coefficients for each centred target."""
-    from scipy.sparse.linalg import lsqr
-
     if not weighted.nnz:
         return np.zeros((weighted.shape[1], targets.shape[1]))
     return np.column_stack([lsqr(weighted, target, RIDGE**0.5, iter_lim=RIDGE_STEPS)[0] for target in targets.T])

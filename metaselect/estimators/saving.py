@@ -10,6 +10,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+lazy from skops import io
+
 from metaselect import __version__, limits
 from metaselect.data.stored import MANIFEST, replacing
 from metaselect.errors import InputError, describe, listing
@@ -30,8 +32,6 @@ STABLE = ("builtins", "metaselect", "metaselect_plugins", "numpy", "scipy")
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     """The file is replaced only when the new one is whole."""
-    from skops import io
-
     try:
         payload = io.dumps(model)
     except Exception as error:
@@ -62,8 +62,6 @@ def load_model(path: str | os.PathLike[str], trust: Iterable[str] = ()) -> Any:
     -------
     BlendClassifier or BagClassifier
     """
-    from skops import io
-
     _check_libraries(read_manifest(path), path)
     try:
         with zipfile.ZipFile(path) as archive:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from metaselect.arrays import Floats, Ints
 from metaselect.evaluation.blending import Truth
@@ -47,7 +48,7 @@ class Assessment:
     def predicted(self) -> Ints:
         return decide(self.probabilities, self.class_weights)
 
-    def aiming_at(self, aim: Score) -> "Assessment":
+    def aiming_at(self, aim: Score) -> Assessment:
         return replace(self, aim=aim)
 
     @cached_property
@@ -56,11 +57,9 @@ class Assessment:
 
         It is the Mann-Whitney statistic, so the spread is known (Hanley and McNeil 1982). Each row counts alike.
         """
-        from scipy.stats import rankdata
-
         labels, _, units = self.truth
         counts = np.bincount(labels)
-        classes, rows = np.flatnonzero(counts >= min(FEWEST_RANKED, np.sort(counts)[-2:].min())), len(labels)
+        classes, rows = np.flatnonzero(counts >= min(FEWEST_RANKED, int(np.sort(counts)[-2:].min()))), len(labels)
         classes = classes[counts[classes] > 0][: 1 if len(counts) == 2 else None]
         inside, outside = counts[classes], np.maximum(rows - counts[classes], 1)
         # Each row's term of the statistic, which is centred on 0.

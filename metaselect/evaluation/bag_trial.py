@@ -46,7 +46,7 @@ def pair(transformation: Choice[Transformation], classifier: Choice[Classifier])
 class Voters:
     """The trained classifiers that share one fitted transformation."""
 
-    def __init__(self, view: "View", models: dict[str, Any]) -> None:
+    def __init__(self, view: View, models: dict[str, Any]) -> None:
         self.fitted, self.expansion, self.models = view.fitted, view.training.expansion, models
         self.schema, self.codes = view.dataset.table.schema, np.arange(len(view.dataset.classes))
 
@@ -95,7 +95,7 @@ class Views:
         values = pd.Series({label: measured(label) for label in self.by_label}, name=measure.label)
         return values.sort_values(ascending=measure.component.higher_is_harder, kind="stable")
 
-    def of_some(self, bags: Ints) -> "Views":
+    def of_some(self, bags: Ints) -> Views:
         dataset = self.cases.dataset
         if len(bags) == len(self.cases):
             return self

@@ -33,7 +33,7 @@ class Truth(NamedTuple):
     """Their mean is 1."""
     units: Ints
 
-    def take(self, rows: Any) -> "Truth":
+    def take(self, rows: Any) -> Truth:
         return Truth(self.labels[rows], self.weights[rows], self.units[rows])
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import minimize_scalar
+lazy from scipy.special import log_softmax
 
 from metaselect.arrays import Floats, Ints
 
@@ -20,7 +22,7 @@ class Support(NamedTuple):
     values: Floats
     are_probabilities: bool
 
-    def take(self, rows: Any) -> "Support":
+    def take(self, rows: Any) -> Support:
         return Support(self.values[rows], self.are_probabilities)
 
 
@@ -51,8 +53,8 @@ class Calibration:
         labels: Ints,
         weights: Floats,
         firmness: float = 1.0,
-        start: "Calibration | None" = None,
-    ) -> "Calibration":
+        start: Calibration | None = None,
+    ) -> Calibration:
         """By Newton's method. `firmness` is the precision of a normal prior that leaves the support as it is."""
         logits = _logits(*support)
         terms = np.stack([logits, np.broadcast_to(np.log(shares)[:, None], logits.shape)])
@@ -91,9 +93,6 @@ def _logits(values: Floats, are_probabilities: bool) -> Floats:
 
 def fit_sharpness(scores: Floats, labels: Ints) -> float:
     """The factor under which the softmax of held-out scores fits their labels best. It changes no prediction."""
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
-
     rows, classes = scores.shape
     # One imagined row of each class keeps a few right answers from implying certainty.
     target = (rows * np.eye(classes)[labels] + 1) / (rows + classes)

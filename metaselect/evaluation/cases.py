@@ -45,7 +45,7 @@ class Cases:
         """Each case's stratified fold."""
         return assign_folds(self.labels, self.units, count, seed)
 
-    def fit(self, transformation: Choice[Transformation] | None, cases: Ints, seed: int) -> "FittedTransformation":
+    def fit(self, transformation: Choice[Transformation] | None, cases: Ints, seed: int) -> FittedTransformation:
         return FittedTransformation(transformation, self.inputs.take(cases), self.labels[cases], seed)
 
     def views(self, transformation: Choice[Transformation], seed: int) -> list[Dataset]:
@@ -77,7 +77,7 @@ class Cases:
         labels = np.concatenate([labels, self.labels[is_unseen]])
         return Dataset(both, labels, self.dataset.classes, np.arange(len(both)), side, [RESAMPLED, UNSEEN]).checked()
 
-    def transformed(self, fitted: "FittedTransformation", cases: Ints) -> Dataset:
+    def transformed(self, fitted: FittedTransformation, cases: Ints) -> Dataset:
         """Some cases after a transformation. `lines` tells the case behind each row."""
         table, owner = fitted.apply(self.inputs.take(cases))
         origin, source = cases[owner], self.dataset

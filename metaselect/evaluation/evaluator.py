@@ -13,9 +13,10 @@ from metaselect.evaluation.problems import Failure, PlannedProblem
 from metaselect.evaluation.scores import ACCURACY, BALANCED_ACCURACY, LOG_LOSS, Score
 from metaselect.evaluation.settings import MeasuringSettings, ValidationSettings
 from metaselect.execution.executor import Executor
-from metaselect.execution.task import Failed, R, Task
+from metaselect.execution.task import Failed, Record, Task
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
+lazy from metaselect.evaluation.validation import Validation
 
 PREDICTED_CELLS = 30_000_000
 """So many out-of-fold probabilities are held at a time."""
@@ -64,7 +65,7 @@ class Evaluator:
         }
         return {name: table for name, table in tables.items() if len(table)}
 
-    def succeeded(self, problem: str, labels: Sequence[str], records: Sequence[R | Failed]) -> dict[str, R]:
+    def succeeded[R: Record](self, problem: str, labels: Sequence[str], records: Sequence[R | Failed]) -> dict[str, R]:
         """The records by label. Failures are noted and left out."""
         pairs = list(zip(labels, records, strict=True))
         self._failures += [Failure(problem, label, each.reason) for label, each in pairs if isinstance(each, Failed)]
@@ -138,8 +139,6 @@ class Evaluator:
     def _predict(
         self, problems: Sequence[PlannedProblem], settings: ValidationSettings, seed: int
     ) -> list[dict[str, Predictions]]:
-        from metaselect.evaluation.validation import Validation  # here, since it imports scikit-learn
-
         tasks, classifiers = [], settings.classifiers
         for problem in problems:
             # Classifiers in one task share its folds, and a transformation's fits, unless a time limit parts them.

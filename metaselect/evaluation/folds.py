@@ -37,7 +37,7 @@ def units(dataset: Dataset) -> Ints:
 def _join(first: Ints, second: Ints) -> Ints:
     """The coarsest sets in which rows share either code."""
     offset = first.max() + 1
-    return connected(first, second + offset, offset + second.max() + 1)[first]
+    return connected(first, second + offset, int(offset + second.max()) + 1)[first]
 
 
 def assign_folds(labels: Ints, unit: Ints, count: int, seed: int) -> Ints:

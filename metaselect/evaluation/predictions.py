@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import softmax
 
 from metaselect.arrays import Floats, Ints
 from metaselect.evaluation.blending import Blender, Truth
@@ -41,8 +42,6 @@ class Predictions(Record):
         """Decision values become probabilities by one temperature, which keeps their order."""
         if self.are_probabilities:
             return self.support
-        from scipy.special import softmax
-
         return softmax(fit_sharpness(self.support, self.labels) * self.support, axis=1)
 
     def pooled_loss(self, score: Score) -> float:

@@ -6,6 +6,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy from sklearn import config_context, metrics
+lazy from sklearn.base import BaseEstimator, ClassifierMixin
+lazy from sklearn.metrics import get_scorer
 
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.errors import InputError, suggestion
@@ -84,8 +87,6 @@ class Score:
         """0 for perfect predictions, or NaN where the score is undefined, as AUC is on rows of one class."""
         if self.name in (ACCURACY, BALANCED_ACCURACY, "g_mean"):
             return _counted_loss(self.name, labels, predicted != labels, weights)
-        from sklearn import config_context, metrics
-
         classes = np.arange(probabilities.shape[1])
         if len(classes) == 2 and positive == 0:  # scikit-learn's positive class is 1.
             labels, predicted, probabilities = 1 - labels, 1 - predicted, probabilities[:, ::-1]
@@ -120,9 +121,6 @@ def _counted_loss(name: str, labels: Ints, wrong: Bools, weights: Floats | None)
 @cache
 def _replaying(name: str) -> Any:
     """scikit-learn's scorer as a function of predictions. A scorer wants an estimator, so one replays them."""
-    from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.metrics import get_scorer
-
     scorer = get_scorer(name)
 
     class Replay(ClassifierMixin, BaseEstimator):

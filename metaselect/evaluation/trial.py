@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +19,6 @@ from metaselect.quiet import quiet
 from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier
 from metaselect.registry.fitting import fit_classifier
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 FOLDS = 5
 MOST_ROWS, MOST_CELLS = 100_000, 6_000_000
@@ -94,7 +91,7 @@ class Trial:
 
     def leaves_out(self, choice: Choice[Classifier]) -> bool:
         """Whether one fit on all rows tests this classifier."""
-        return self._may_leave_out and getattr(choice.build(), "can_leave_out", False)
+        return bool(self._may_leave_out and getattr(choice.build(), "can_leave_out", False))
 
     def rows_learnt_from(self, choice: Choice[Classifier]) -> float:
         """About how many rows this classifier is trained on when it is tested."""
@@ -157,7 +154,7 @@ def folds_to_test(counts: Ints | Floats) -> int:
     return min(FOLDS, int(np.ceil(FOLDS * share - 0.1)) or 1)
 
 
-def in_threads(function: Callable[[T], R], items: Sequence[T], dataset: Dataset) -> list[R]:
+def in_threads[T, R](function: Callable[[T], R], items: Sequence[T], dataset: Dataset) -> list[R]:
     """Each item gets one core, so that the result does not depend on how many there are."""
 
     def alone(item: T) -> R:

@@ -5,17 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-from metaselect.execution.task import Failed, R, Task, Work, perform
+from metaselect.execution.task import Failed, Record, Task, Work, perform
 from metaselect.geometry.threads import lazily_in_threads, no_library_threads
 from metaselect.progress import Progress, no_progress
-
-if TYPE_CHECKING:
-    from metaselect.execution.cache import Cache
-    from metaselect.execution.workers import Workers
-
-W = TypeVar("W", bound=Work[Any])
+lazy from metaselect.execution.cache import Cache
+lazy from metaselect.execution.workers import Workers
 
 CHECK_SECONDS = 1
 """How often the workers are asked whether they are still there."""
@@ -33,8 +29,8 @@ class Executor:
         progress: Progress = no_progress,
         *,
         raises: bool = False,
-        workers: "Workers | None" = None,
-        cache: "Cache | None" = None,
+        workers: Workers | None = None,
+        cache: Cache | None = None,
         work: float = 0,
     ) -> None:
         self.progress, self.raises, self.workers, self.cache = progress, raises, workers, cache
@@ -43,7 +39,7 @@ class Executor:
         self.reused: Counter[str] = Counter()
         """The numbers of records, by kind of work."""
 
-    def run(self, stage: str, tasks: Sequence[Task[R]]) -> list[list[R | Failed]]:
+    def run[R: Record](self, stage: str, tasks: Sequence[Task[R]]) -> list[list[R | Failed]]:
         """For each task, the record of each of its choices."""
         results: list[list[Any]] = [self._look_up(task) for task in tasks]
         missing = {
@@ -61,18 +57,20 @@ class Executor:
             self.progress(stage, done, len(tasks))
         return results
 
-    def prepare(self, work: Callable[..., W], *arguments: Any) -> W:
+    def prepare[W: Work[Any]](self, work: Callable[..., W], *arguments: Any) -> W:
         """Build work in this process, for `apply`."""
         with no_library_threads():
             return work(*arguments)
 
-    def apply(self, stage: str, work: Work[R], choices: Sequence[Any]) -> list[R | Failed]:
+    def apply[R: Record](self, stage: str, work: Work[R], choices: Sequence[Any]) -> list[R | Failed]:
         """Run work that the caller has prepared and goes on using, which therefore stays in this process."""
         self.progress(stage, 0, len(choices))
         with no_library_threads():
             return perform(lambda: work, choices, self.raises, lambda done: self.progress(stage, done, len(choices)))
 
-    def _in_this_process(self, tasks: Sequence[Task[R]], wanted: dict[int, list[Any]]) -> Iterator[tuple[int, Any]]:
+    def _in_this_process[R: Record](
+        self, tasks: Sequence[Task[R]], wanted: dict[int, list[Any]]
+    ) -> Iterator[tuple[int, Any]]:
         def alone(index: int) -> tuple[int, Any]:
             task = tasks[index]
             with no_library_threads():
@@ -80,7 +78,9 @@ class Executor:
 
         return lazily_in_threads(alone, list(wanted), self.work)
 
-    def _in_workers(self, tasks: Sequence[Task[R]], wanted: dict[int, list[Any]]) -> Iterator[tuple[int, Any]]:
+    def _in_workers[R: Record](
+        self, tasks: Sequence[Task[R]], wanted: dict[int, list[Any]]
+    ) -> Iterator[tuple[int, Any]]:
         """Only a few tasks are sent ahead, since each holds a copy of its data."""
         workers, waiting = self.workers, iter(wanted)
         assert workers is not None
@@ -96,7 +96,7 @@ class Executor:
             for future in finished:
                 yield running.pop(future), workers.result(future)
 
-    def _look_up(self, task: Task[R]) -> list[Any]:
+    def _look_up[R: Record](self, task: Task[R]) -> list[Any]:
         """The cached record of each choice, or None."""
         if self.cache is None:
             return [None] * len(task.choices)
@@ -104,7 +104,7 @@ class Executor:
         self.reused += Counter(task.work.kind for record in records if record is not None)
         return records
 
-    def _keep(self, task: Task[R], choices: Sequence[Any], records: Sequence[R | Failed]) -> None:
+    def _keep[R: Record](self, task: Task[R], choices: Sequence[Any], records: Sequence[R | Failed]) -> None:
         self.computed[task.work.kind] += len(records)
         if self.cache is not None:
             # Failures are not kept: their cause may be gone next time.

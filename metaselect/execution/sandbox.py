@@ -32,7 +32,7 @@ class Job(NamedTuple):
     time_limit: float | None
 
     @classmethod
-    def of(cls, task: Task[Any], choices: Sequence[Any], time_limit: float | None) -> "Job":
+    def of(cls, task: Task[Any], choices: Sequence[Any], time_limit: float | None) -> Job:
         pickled = cloudpickle.dumps((partial(task.work, task.data(), **task.settings), choices))
         return cls(pickled, len(choices), time_limit if task.work.has_time_limit else None)
 
@@ -93,7 +93,7 @@ class Sandboxes:
             if job.time_limit is not None:
                 pool.submit(_import, job.pickled).result()  # Starting up is not the fit's time.
             records = pool.submit(_perform, job, slots).result(job.time_limit)
-        except (TimeoutError, BrokenProcessPool):
+        except TimeoutError, BrokenProcessPool:
             with self._lock:
                 self._pools.remove(pool)
             pool.shutdown(kill_workers=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from metaselect.errors import describe
 from metaselect.quiet import quiet
@@ -11,16 +11,13 @@ from metaselect.quiet import quiet
 class Record:
     """The base of what a task gives: a dataclass of plain values, arrays and other records, which a cache can keep."""
 
-    types: ClassVar[dict[str, type["Record"]]] = {}
+    types: ClassVar[dict[str, type[Record]]] = {}
 
     def __init_subclass__(cls) -> None:
         Record.types[cls.__name__] = cls
 
 
-R = TypeVar("R", bound=Record)
-
-
-class Work(Generic[R]):
+class Work[R: Record]:
     """Built once from a task's data and settings, and then called with each of its choices."""
 
     kind: ClassVar[str]
@@ -35,7 +32,7 @@ class Work(Generic[R]):
 
 
 @dataclass(frozen=True)
-class Task(Generic[R]):
+class Task[R: Record]:
     work: type[Work[R]]
     data: Callable[[], Any]
     """Called only if something is left to compute."""
@@ -52,7 +49,7 @@ class Failed:
     reason: str
 
 
-def perform(
+def perform[R: Record](
     prepare: Callable[[], Work[R]],
     choices: Sequence[Any],
     raises: bool = False,

@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+lazy from sqlalchemy.engine import URL, make_url
+
 from metaselect.errors import InputError
 
 _QUERY = re.compile(r"\?(?=[\w.-]+=)")
@@ -14,8 +16,6 @@ _QUERY = re.compile(r"\?(?=[\w.-]+=)")
 
 def local_uri(database: Path) -> str:
     """SQLAlchemy 2.1 decodes %20 in a path and 2.0 does not, so it is left to spell the address itself."""
-    from sqlalchemy.engine import URL, make_url
-
     uri = URL.create("sqlite", database=database.as_posix()).render_as_string()
     if make_url(uri).database != database.as_posix():
         raise InputError(f"This SQLAlchemy cannot open a database in {database.parent}. Leave '?' out of the name.")

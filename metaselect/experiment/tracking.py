@@ -12,15 +12,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from metaselect import __version__
 from metaselect.data import stored
 from metaselect.errors import InputError, describe, writing
 from metaselect.experiment import store
-
-T = TypeVar("T")
 
 DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -72,7 +70,7 @@ class Tracker:
                 SqlAlchemyStore(store.local_uri(draft), (self._output / "artifacts").as_uri()).engine.dispose()
                 store.publish(draft, database)
 
-    def _attempt(self, action: Callable[[], T], remedy: str) -> T:
+    def _attempt[T](self, action: Callable[[], T], remedy: str) -> T:
         """Turn whatever the store behind MLflow raises into one message."""
         try:
             return action()

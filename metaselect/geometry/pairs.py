@@ -28,7 +28,7 @@ class ClassRows(NamedTuple):
     """Divided by the number of rows, and exactly 0 where the class does not vary."""
 
     @classmethod
-    def of_each(cls, X: Floats, counts: Ints) -> list["ClassRows"]:
+    def of_each(cls, X: Floats, counts: Ints) -> list[ClassRows]:
         """The rows are sorted by class."""
         stops, summaries = counts.cumsum().tolist(), np.empty((len(counts), 4, X.shape[1]))
         spans = [slice(start, stop) for start, stop in pairwise([0, *stops])]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import combinations
 from statistics import fmean
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -35,7 +35,6 @@ from metaselect.geometry.threads import over_spans
 from metaselect.geometry.tree import spanning_tree
 
 Metric = Literal["euclidean", "gower"]
-T = TypeVar("T")
 
 
 class Problem:
@@ -104,7 +103,7 @@ class Problem:
     def __len__(self) -> int:
         return len(self.y)
 
-    def shared(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+    def shared[T](self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Compute `function(problem, *args, **kwargs)` once, for all measures that ask for it.
 
         Parameters
@@ -267,7 +266,7 @@ class Problem:
         """The 1-NN error on each point of `interpolation`."""
         return interpolation_errors(self._space, self.interpolation, self.neighbours.enemy_distance)
 
-    def relabelled(self, labels: Ints) -> "Problem":
+    def relabelled(self, labels: Ints) -> Problem:
         """The same rows under other class codes, given in this problem's row order."""
         in_input_order = np.empty_like(labels)
         in_input_order[self.order] = labels

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from types import MappingProxyType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
 
-
-def read_only(value: T) -> T:
+def read_only[T](value: T) -> T:
     """Arrays as views that cannot be written to, also inside tuples, lists and dictionaries."""
     frozen: Any = value
     if isinstance(value, np.ndarray):
@@ -24,11 +22,8 @@ def read_only(value: T) -> T:
     return frozen
 
 
-class shared_property(Generic[T]):
-    """Like `functools.cached_property`, with a read-only value.
-
-    It also takes no lock. In Python 3.11 that one's lock lets only one object at a time compute the property.
-    """
+class shared_property[T]:
+    """Like `functools.cached_property`, with a read-only value."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute, self.__doc__ = compute, compute.__doc__

@@ -9,26 +9,23 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS that compiled code calls, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Work is counted in arithmetic steps.
 WORTH_THREADS = 4_000_000
 STEPS_PER_SPAN = 2_000_000_000
 
 
-def thread_map(function: Callable[[T], R], items: Sequence[T], work: float) -> list[R]:
+def thread_map[T, R](function: Callable[[T], R], items: Sequence[T], work: float) -> list[R]:
     """Map in order, in threads if the work repays starting them."""
     return list(lazily_in_threads(function, items, work))
 
 
-def lazily_in_threads(function: Callable[[T], R], items: Sequence[T], work: float) -> Iterator[R]:
+def lazily_in_threads[T, R](function: Callable[[T], R], items: Sequence[T], work: float) -> Iterator[R]:
     """The same, with each result as soon as those before it are there."""
     threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
     if work < WORTH_THREADS or threads < 2:
@@ -38,7 +35,7 @@ def lazily_in_threads(function: Callable[[T], R], items: Sequence[T], work: floa
             yield from pool.map(function, items)
 
 
-def over_spans(function: Callable[[int, int], R], count: int, work: float) -> list[R]:
+def over_spans[R](function: Callable[[int, int], R], count: int, work: float) -> list[R]:
     """Call `function(start, stop)` on spans that cover `range(count)`, each short enough for Ctrl-C to be prompt."""
     if work < WORTH_THREADS and count:
         return [function(0, count)]

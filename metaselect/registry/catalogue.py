@@ -15,7 +15,7 @@ import pluggy
 from metaselect import limits
 from metaselect.errors import InputError, describe, listing, suggestion
 from metaselect.registry import hooks
-from metaselect.registry.choice import C, Choice, Owner
+from metaselect.registry.choice import Choice, Owner
 from metaselect.registry.components import Component, Measure, MetaLearner
 
 BY_HAND = Owner("(registered in Python)", "")
@@ -56,7 +56,7 @@ class Catalogue:
         self.faults.append(fault)
         logging.getLogger("metaselect").warning(fault)
 
-    def entries(self, kind: type[C]) -> list[Choice[C]]:
+    def entries[C: Component](self, kind: type[C]) -> list[Choice[C]]:
         """Every component of one kind, with default parameters."""
         with self._lock:  # Another thread must not see the list while the hooks are still filling it.
             if kind not in self._entries:
@@ -68,7 +68,7 @@ class Catalogue:
                         self._report(_clash([entry for entry in entries if _key(kind, entry.label) == key]))
             return self._entries[kind]
 
-    def _call(self, hook: pluggy.HookImpl, kind: type[C]) -> list[Choice[C]]:
+    def _call[C: Component](self, hook: pluggy.HookImpl, kind: type[C]) -> list[Choice[C]]:
         owner = self._owners[hook.plugin_name]
         found: list[Any] = []
         try:
@@ -91,7 +91,7 @@ class Catalogue:
             raise InputError(f"The {kind.kind} {component.name!r} belongs to {packaged[0].owner}. Choose another name.")
         entries[:] = [other for other in entries if other not in namesakes] + [entry]
 
-    def _named(self, kind: type[C], name: str) -> list[Choice[C]]:
+    def _named[C: Component](self, kind: type[C], name: str) -> list[Choice[C]]:
         package, _, bare = name.rpartition(":")
         key = _key(kind, bare.strip())
         return [
@@ -100,7 +100,7 @@ class Catalogue:
             if _key(kind, entry.label) == key and package in ("", entry.owner.package)
         ]
 
-    def choose(self, kind: type[C], wanted: str | Mapping[str, Any] | Choice[C]) -> Choice[C]:
+    def choose[C: Component](self, kind: type[C], wanted: str | Mapping[str, Any] | Choice[C]) -> Choice[C]:
         """Look up a name, or a mapping with `name` and perhaps `params` and `label`."""
         if isinstance(wanted, Choice):
             return wanted
@@ -127,7 +127,7 @@ class Catalogue:
         label += f" on {', '.join(measures)}" if measures and not request.get("label") else ""
         return replace(found[0], params=dict(params), label=label, measures=measures)
 
-    def families(self, kind: type[C]) -> dict[str, list[Choice[C]]]:
+    def families[C: Component](self, kind: type[C]) -> dict[str, list[Choice[C]]]:
         """The names that stand for several components: 'all', and each family of measures."""
         found = {"all": list(self.entries(kind))}
         for entry in found["all"]:
@@ -135,7 +135,7 @@ class Catalogue:
                 found.setdefault(entry.component.family.casefold(), []).append(entry)
         return found
 
-    def family(self, kind: type[C], wanted: Any) -> list[Choice[C]] | None:
+    def family[C: Component](self, kind: type[C], wanted: Any) -> list[Choice[C]] | None:
         """The components that a request stands for, if it is the bare name of a family and of no component."""
         if isinstance(wanted, Mapping) and not (wanted.get("params") or wanted.get("label")):
             wanted = wanted.get("name")
@@ -143,7 +143,7 @@ class Catalogue:
             return None
         return self.families(kind).get(wanted.strip().casefold())
 
-    def choose_all(self, kind: type[C], wanted: Iterable[Any] | str | None) -> list[Choice[C]]:
+    def choose_all[C: Component](self, kind: type[C], wanted: Iterable[Any] | str | None) -> list[Choice[C]]:
         """Look up a list of names, mappings and families. None means the defaults."""
         if wanted is None:
             return [entry for entry in self.entries(kind) if entry.component.default]

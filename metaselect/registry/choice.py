@@ -3,11 +3,9 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from metaselect.registry.components import Component, Measure
-
-C = TypeVar("C", bound=Component, covariant=True)
 
 
 class Owner(NamedTuple):
@@ -20,7 +18,7 @@ class Owner(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Choice(Generic[C]):
+class Choice[C: Component]:
     component: C
     owner: Owner
     label: str
@@ -48,7 +46,7 @@ class Choice(Generic[C]):
             and each.name not in self.params
         ]
 
-    def computes_like(self, other: "Choice[Any]") -> bool:
+    def computes_like(self, other: Choice[Any]) -> bool:
         """Whether only their labels may differ."""
         return (self.full_name, self.params) == (other.full_name, other.params)
 

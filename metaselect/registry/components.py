@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from metaselect.arrays import Floats
+lazy from metaselect.arrays import Floats
 
-SUMMARIES: Mapping[str, Callable[["Floats"], float]] = {
+SUMMARIES: Mapping[str, Callable[[Floats], float]] = {
     "mean": np.mean,
     "sd": lambda values: float(np.std(values, ddof=1)) if len(values) > 1 else 0.0,
     "min": np.min,
@@ -98,9 +97,9 @@ class Measure(Component):
 
     higher_is_harder: bool = True
     family: str = "other"
-    per_row: "Callable[..., Floats] | None" = None
-    per_class: "Callable[..., Floats] | None" = None
-    shuffled: "Callable[..., Floats] | None" = None
+    per_row: Callable[..., Floats] | None = None
+    per_class: Callable[..., Floats] | None = None
+    shuffled: Callable[..., Floats] | None = None
     summaries: Sequence[str] = ("mean", "sd")
     keeps_vector: bool = False
     is_normalised: bool = False

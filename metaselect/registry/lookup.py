@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from metaselect.registry.catalogue import Catalogue
-from metaselect.registry.choice import C, Choice
+from metaselect.registry.choice import Choice
 from metaselect.registry.components import Classifier, Component, MetaLearner, Transformation
 
 _lock = threading.RLock()
@@ -26,7 +26,7 @@ def _catalogue() -> Catalogue:
     return Catalogue(built_in_first)
 
 
-def builtin(kind: type[C], name: str) -> Choice[C]:
+def builtin[C: Component](kind: type[C], name: str) -> Choice[C]:
     """A component that metaselect itself ships, whatever other plugins have named theirs."""
     return installed().choose(kind, f"metaselect:{name}")
 

@@ -5,9 +5,15 @@ import os
 from importlib import import_module
 from pathlib import Path
 
+lazy import pandas as pd
+lazy from rich.console import Console
+
 from metaselect.errors import writing
 from metaselect.report.blocks import Block, Grid, Heading, Text
 from metaselect.studies.result import Result
+lazy from metaselect.report import html, paper
+lazy from metaselect.report.html import render
+lazy from metaselect.report.terminal import show
 
 
 def own_blocks(result: Result) -> list[Block]:
@@ -18,8 +24,6 @@ def own_blocks(result: Result) -> list[Block]:
 def page(result: Result) -> list[Block]:
     blocks = own_blocks(result)
     if result.failures:
-        import pandas as pd
-
         by_cause = pd.DataFrame(result.failures).groupby(["problem", "reason"], sort=False)["item"].agg(", ".join)
         table = by_cause.reset_index()[["problem", "item", "reason"]]
         blocks += [Heading(f"Not computed: {len(result.failures):,}"), Grid(table, terminal_rows=10)]
@@ -27,18 +31,12 @@ def page(result: Result) -> list[Block]:
 
 
 def as_text(result: Result, width: int = 100) -> str:
-    from rich.console import Console
-
-    from metaselect.report.terminal import show
-
     buffer = io.StringIO()
     show(_with_notes(result), Console(file=buffer, width=width, force_jupyter=False))
     return buffer.getvalue().rstrip()
 
 
 def as_html(result: Result, standalone: bool = True) -> str:
-    from metaselect.report.html import render
-
     return render(_with_notes(result), standalone)
 
 
@@ -49,8 +47,6 @@ def write_html(result: Result, path: str | os.PathLike[str]) -> None:
 
 def write_folder(result: Result, folder: Path) -> None:
     """The page as report.html, with its figures and tables as files for a paper."""
-    from metaselect.report import html, paper
-
     blocks = _with_notes(result)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)

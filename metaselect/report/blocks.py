@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+lazy from metaselect.report.svg import as_svg, laid_out
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -65,15 +67,11 @@ class Picture:
 
     @cached_property
     def figure(self) -> Any:
-        from metaselect.report.svg import laid_out
-
         return laid_out(self)
 
     @cached_property
     def svg(self) -> str:
         """At its full size. It is drawn once, for the page and for the file."""
-        from metaselect.report.svg import as_svg
-
         return as_svg(self.figure)
 
 

@@ -100,7 +100,7 @@ class InstanceSpace:
         nearest = self._tree.query(self.points.to_numpy(), min(VOTERS + 1, count))[1]
         others = np.take_along_axis(nearest, np.argsort(nearest == np.arange(count)[:, None], kind="stable"), axis=1)
         holds = pd.DataFrame(self._is_favoured(others[:, :-1]), self.is_good.index, self.is_good.columns)
-        area = pd.Series(is_inside.sum(axis=0) / max(1, is_mapped.sum()), holds.columns)
+        area = pd.Series(is_inside.sum(axis=0) / max(1, int(is_mapped.sum())), holds.columns)
         table = {"good": self.is_good.mean(), "area": area, "density": holds.mean() / area.where(area > 0)}
         table["purity"] = (holds & self.is_good).sum() / holds.sum()
         return pd.DataFrame(table).sort_values("area", ascending=False, kind="stable").rename_axis("classifier")

@@ -160,7 +160,7 @@ class SingleColumns:
             support, (labels, weights, _) = trial.test(builtin(Classifier, defaults.QUICK_FOREST)), trial.truth
             wrong = (Calibration.fit(support, shares, labels, weights)(support) / shares).argmax(axis=1) != labels
         counts = np.bincount(labels)
-        judged = counts >= min(FEWEST_OF_CLASS, counts.max())
+        judged = counts >= min(FEWEST_OF_CLASS, int(counts.max()))
         return float(np.mean(np.bincount(labels, wrong)[judged] / counts[judged]))
 
 

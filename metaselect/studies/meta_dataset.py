@@ -36,7 +36,7 @@ class MetaDataset:
     """That blend's `errors` and `balanced_errors`, each with the threshold that suits it."""
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> "MetaDataset":
+    def load(cls, folder: str | os.PathLike[str]) -> MetaDataset:
         """Open a knowledge base, or the result of any classifier-selection run, of this or an earlier release.
 
         Parameters
@@ -91,12 +91,12 @@ class MetaDataset:
         seeded = {name: pd.concat({seed: table}, names=["seed"]).swaplevel() for name, table in numbers.items()}
         return {"problems": self.problems, **seeded}
 
-    def take(self, rows: Any) -> "MetaDataset":
+    def take(self, rows: Any) -> MetaDataset:
         """Some of the problems, by a boolean mask or by name."""
         tables = {name: table.loc[rows] for name in NUMBER_TABLES if (table := getattr(self, name)) is not None}
         return MetaDataset(self.problems.loc[rows], **tables, recipe=self.recipe)
 
-    def for_meta_learning(self) -> "MetaDataset":
+    def for_meta_learning(self) -> MetaDataset:
         """What a meta-learner may see: problems on which something worked, the losses as errors, and sorted columns."""
         solved = self.take(self.scored.notna().any(axis=1))
         return MetaDataset(solved.problems, solved.complexity.sort_index(axis=1), solved.scored.sort_index(axis=1))

@@ -1,7 +1,7 @@
 """Running a study of one table over the many data sets of an experiment."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -11,10 +11,8 @@ from metaselect.evaluation.problems import Failure, nothing_computed
 from metaselect.execution.executor import Executor
 from metaselect.studies.result import Entry, Result
 
-R = TypeVar("R", bound=Result)
 
-
-def for_each_dataset(
+def for_each_dataset[R: Result](
     study: Callable[[Dataset, Any, Executor], R],
     datasets: Sequence[Dataset],
     settings: Any,
@@ -39,7 +37,7 @@ def for_each_dataset(
     return results, failures
 
 
-class PerDataset(Result, Generic[R]):
+class PerDataset[R: Result](Result):
     """`results` holds the result of each data set, by name. Their tables are stacked, with a column for the name."""
 
     page = "per_dataset"

@@ -61,7 +61,7 @@ class QuickModels:
         if not {defaults.QUICK_FOREST, defaults.QUICK_ADDITIVE} <= self.members.keys():
             return False
         forest, additive = (self.single(name).log_loss for name in (defaults.QUICK_FOREST, defaults.QUICK_ADDITIVE))
-        return 0.2 * self.guess_log_losses.mean() < forest < 0.85 * additive
+        return bool(0.2 * self.guess_log_losses.mean() < forest < 0.85 * additive)
 
     def _assessed(self, probabilities: Floats) -> Assessment:
         dataset = self.dataset

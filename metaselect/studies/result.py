@@ -11,6 +11,7 @@ import pandas as pd
 
 from metaselect.data.dataset import Dataset
 from metaselect.evaluation.problems import Failure
+lazy from metaselect import report
 
 
 class Entry(NamedTuple):
@@ -56,7 +57,7 @@ class Result:
         """The figures of the result as a whole."""
         return {}
 
-    def without_raw_values(self) -> "Result":
+    def without_raw_values(self) -> Result:
         """The form that may be logged to MLflow, which gets no cell of the user's data."""
         return self
 
@@ -67,23 +68,17 @@ class Result:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write a self-contained HTML page."""
-        _report().write_html(self, path)
+        report.write_html(self, path)
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Write that page into a folder, with its figures as SVG and PDF and its tables as LaTeX."""
-        _report().write_folder(self, Path(folder))
+        report.write_folder(self, Path(folder))
 
     def _repr_html_(self) -> str:
-        return _report().as_html(self, standalone=False)
+        return report.as_html(self, standalone=False)
 
     def __repr__(self) -> str:
-        return _report().as_text(self)
-
-
-def _report() -> Any:
-    import metaselect.report
-
-    return metaselect.report
+        return report.as_text(self)
 
 
 def reading_notes(datasets: Sequence[Dataset]) -> list[str]:

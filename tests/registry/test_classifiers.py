@@ -70,11 +70,7 @@ def test_the_classifiers_by_class_name_are_all_that_scikit_learn_can_build_witho
     for _, estimator in all_estimators(type_filter="classifier"):
         with suppress(TypeError):
             expected.append(type(estimator()).__name__)
-    assert [each.name for each in by_class_name.classifiers()] == [
-        name
-        for name in expected
-        if name != "ClassifierChain"  # scikit-learn 1.7 builds it empty, and it cannot fit.
-    ]
+    assert [each.name for each in by_class_name.classifiers()] == expected
 
 
 def test_a_new_category_and_reordered_columns_are_taken_in_stride():

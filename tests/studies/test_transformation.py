@@ -114,8 +114,15 @@ def test_the_best_has_one_row_for_each_bag_and_is_not_called_ahead_against_the_e
     assert "clearly ahead" not in repr(forced) and "'centroid' did better" in repr(forced)
 
 
-def test_with_shuffled_labels_no_sampler_or_selector_beats_the_unchanged_table():
-    names = ["unchanged", "least_complex_columns", "least_complex_rows", "SMOTE", "RandomOverSampler"]
+@pytest.mark.parametrize(
+    "candidates",
+    [
+        ["least_complex_columns", "least_complex_rows"],
+        pytest.param(["SMOTE", "RandomOverSampler"], marks=pytest.mark.resampling),
+    ],
+)
+def test_with_shuffled_labels_no_sampler_or_selector_beats_the_unchanged_table(candidates):
+    names = ["unchanged", *candidates]
     tables = []
     for seed in range(16):
         rng = np.random.default_rng(seed)
@@ -142,6 +149,7 @@ def test_a_sampler_changes_the_training_rows_only():
     assert table.loc["doubling", "N1"] > 0.3 and table.loc["doubling", "1-NN error"] > 0.35
 
 
+@pytest.mark.resampling
 def test_the_resampling_study_runs_and_rebalancing_helps_rare_classes():
     losses = metaselect.run(ROOT / "experiments/resampling.yaml", track=False, jobs=1).losses
     assert (

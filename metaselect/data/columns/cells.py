@@ -31,7 +31,7 @@ class Distinct(NamedTuple):
     """Each row's position in `texts`, or -1 for a gap."""
 
     @classmethod
-    def of(cls, cells: pa.Array, gaps: Sequence[str] = GAPS) -> "Distinct":
+    def of(cls, cells: pa.Array, gaps: Sequence[str] = GAPS) -> Distinct:
         coded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
         # Tidying can make two spellings equal, so the texts are encoded a second time.
         tidied = as_text(coded.dictionary, gaps).dictionary_encode()
@@ -50,7 +50,7 @@ class Distinct(NamedTuple):
         """The first row that holds one of the chosen texts."""
         return int(np.append(chosen, False)[self.codes].argmax())
 
-    def sorted(self) -> "Distinct":
+    def sorted(self) -> Distinct:
         """The texts that occur, in alphabetical order, so that codes do not depend on the order of the rows."""
         order = pc.sort_indices(self.texts).to_numpy().astype(np.int64)
         order = order[self.counts[order] > 0]
@@ -117,7 +117,7 @@ def from_series(series: pd.Series) -> pa.Array:
 def _from_containers(series: pd.Series) -> pa.Array:
     try:
         return from_arrow(pa.array(series, from_pandas=True))
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # of mixed types
+    except pa.ArrowInvalid, pa.ArrowTypeError:  # of mixed types
         return pa.array(series.map(str, na_action="ignore"), pa.large_string(), from_pandas=True)
 
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from scipy.sparse import csr_array, vstack
 
 from metaselect.arrays import Floats, Ints
 from metaselect.data.columns.cells import as_floats
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 TERM_BITS = 20
 """Terms are hashed (Weinberger et al. 2009), so that a text is counted once for all folds and no word is stored."""
@@ -31,10 +29,8 @@ class Texts:
         self.texts = texts
 
     @cached_property
-    def counts(self) -> "csr_array":
+    def counts(self) -> csr_array:
         """How often each text has each word, and each pair of neighbouring words."""
-        from scipy.sparse import vstack
-
         starts = range(0, max(1, len(self.texts)), CHUNK_TEXTS)
         return vstack([_term_counts(self.texts[start : start + CHUNK_TEXTS]) for start in starts], format="csr")
 
@@ -45,11 +41,11 @@ class Texts:
 class SparseRows:
     """The distinct rows of a sparse matrix, in an order that follows from their content."""
 
-    def __init__(self, counts: "csr_array") -> None:
+    def __init__(self, counts: csr_array) -> None:
         self.counts = counts
 
     @classmethod
-    def of(cls, matrix: Any) -> tuple["SparseRows", Floats]:
+    def of(cls, matrix: Any) -> tuple[SparseRows, Floats]:
         """The distinct rows, and each row's code among them."""
         rows = matrix.tocsr().astype(np.float64)
         rows.sum_duplicates()
@@ -76,9 +72,7 @@ def words_per_text(texts: pa.Array) -> float:
     return float(1 + (spaces + unspaced / 2) / len(texts))
 
 
-def _term_counts(texts: pa.Array) -> "csr_array":
-    from scipy.sparse import csr_array
-
+def _term_counts(texts: pa.Array) -> csr_array:
     text_of_word, words = _hashed_words(texts)
     in_one_text = text_of_word[1:] == text_of_word[:-1]
     pairs = (words[:-1] * _MIXER + words[1:])[in_one_text]

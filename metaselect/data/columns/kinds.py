@@ -76,4 +76,4 @@ def _is_free_text(distinct: Distinct) -> bool:
     if len(counts) <= MOST_CATEGORIES and not is_near_unique(counts):
         return False
     words = words_per_text(distinct.texts)
-    return words >= 5 or (words >= 2.5 and len(counts) >= counts.sum() / 5)
+    return bool(words >= 5 or (words >= 2.5 and len(counts) >= counts.sum() / 5))

@@ -27,7 +27,7 @@ def plain_numbers(cells: pa.Array) -> Floats | None:
     try:
         as_floats(cells[:10])  # Arrow words an error for every cell that is text, so a few are tried first.
         return as_floats(cells)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return None
 
 

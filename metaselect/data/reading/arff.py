@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from scipy.sparse import coo_array
 
 from metaselect import limits
 from metaselect.data.reading.grid import to_columns
@@ -29,7 +30,7 @@ class _Attribute:
     """'numeric', 'nominal', 'string', 'date' or 'relational'."""
     details: list[str]
     """The values of a nominal attribute, or the format of a date."""
-    members: list["_Attribute"] = field(default_factory=list)
+    members: list[_Attribute] = field(default_factory=list)
 
 
 def is_arff(text: str) -> bool:
@@ -152,8 +153,6 @@ def _omitted(attribute: _Attribute) -> str:
 
 def _sparse_sheet(body: list[tuple[int, str]], attributes: list[_Attribute], facts: dict[str, Any]) -> Sheet:
     """The numeric attributes stay sparse."""
-    from scipy.sparse import coo_array
-
     others = {j: [_omitted(each)] * len(body) for j, each in enumerate(attributes) if each.kind != "numeric"}
     limits.check_size(len(body), len(attributes), is_sparse=True)
     limits.check_size(len(body), len(others))

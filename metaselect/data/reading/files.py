@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, TextIO
 
 import chardet
 import pyarrow as pa
+lazy from pyarrow.parquet import ParquetFile
 
 from metaselect import limits
 from metaselect.data.columns.cells import tidy
@@ -142,8 +143,6 @@ def _decoding(encoding: str) -> Iterator[None]:
 
 
 def _read_parquet(source: BinaryIO, in_pieces: bool) -> Iterator[Sheet]:
-    from pyarrow.parquet import ParquetFile
-
     try:
         file = ParquetFile(source, pre_buffer=False)
         rows, columns = file.metadata.num_rows, file.metadata.num_columns

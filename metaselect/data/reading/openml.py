@@ -4,14 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
+lazy from sklearn.datasets import fetch_openml
 
 from metaselect.data.sheet import Sheet
 from metaselect.errors import InputError, describe
 
 
 def read_openml(identifier: str) -> Sheet:
-    from sklearn.datasets import fetch_openml
-
     if not identifier.isdecimal():
         raise InputError("Give the data set's number, as in openml:61.")
     try:

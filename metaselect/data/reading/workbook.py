@@ -8,6 +8,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+lazy import openpyxl
+
 from metaselect import limits
 from metaselect.data.columns.cells import spell
 from metaselect.data.options import Options
@@ -33,8 +35,6 @@ def read_workbook(data: bytes, options: Options) -> Sheet:
 
 
 def _open(data: bytes, values: bool) -> Any:
-    import openpyxl
-
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
         limits.FILE_BYTES.check(sum(part.file_size for part in parts), "The file")

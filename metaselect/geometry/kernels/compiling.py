@@ -22,12 +22,12 @@ class _ForgivingCache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             self.flush()
             return None
 
 
-def kernel(function: F) -> F:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function with numba, cached on disk and free to run beside other threads."""
     if function.__module__.startswith("metaselect.geometry."):
         # numba notices edits to a kernel's own file only, not to the subroutines compiled into it. It files by name.

@@ -109,7 +109,7 @@ def least_squares_residuals(regressors: Floats, target: Floats, weight: Floats) 
     cholesky = factorise(regressors, weight, np.zeros(len(regressors)))
     squares = cholesky * cholesky
     if np.count_nonzero(is_dependent := squares.diagonal() < DEPENDENT * squares.sum(axis=1)):
-        cholesky = factorise(regressors, weight, 1e30 * is_dependent)
+        cholesky = factorise(regressors, weight, np.where(is_dependent, 1e30, 0.0))
     coefficients = regressors @ (weight * target)
     _solve(cholesky, coefficients)
     return target - coefficients @ regressors

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib import colormaps
 
 from metaselect.report.charts import BLUE, GREY, INK, ORANGE, is_narrow, name_points, short_labels
 from metaselect.studies.profile.diagnosis import Diagnosis
@@ -59,8 +60,6 @@ def class_pairs(diagnosis: Diagnosis, figure: Any) -> None:
 
 
 def row_map(diagnosis: Diagnosis, figure: Any) -> None:
-    from matplotlib import colormaps
-
     by_class, by_hardness = figure.subplots(*((2, 1) if is_narrow(figure) else (1, 2)), sharex=True, sharey=True)
     y, names = diagnosis.problem.y, diagnosis.class_names
     shown = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]

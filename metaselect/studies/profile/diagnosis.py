@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,11 +20,8 @@ from metaselect.registry.choice import Choice
 from metaselect.registry.components import Measure
 from metaselect.registry.lookup import builtin, installed
 from metaselect.studies.profile.suspects import Doubts, doubts
-
-# The models import scikit-learn, for which the measures alone should not wait.
-if TYPE_CHECKING:
-    from metaselect.studies.leaks import Leak, SingleColumns
-    from metaselect.studies.quick_models import QuickModels
+lazy from metaselect.studies.leaks import Leak, SingleColumns
+lazy from metaselect.studies.quick_models import QuickModels  # It needs scikit-learn, and the measures do not.
 
 SHUFFLES = 40
 MOST_SHUFFLED_COLUMNS = 64
@@ -59,19 +55,15 @@ class Diagnosis:
         return np.nan if measure.component.shuffled is None else float(pd.Series(self.shuffled(measure)).mean())
 
     @cached_property
-    def models(self) -> "QuickModels":
-        from metaselect.studies.quick_models import QuickModels
-
+    def models(self) -> QuickModels:
         return QuickModels(self.dataset, self.problem.seed)
 
     @cached_property
-    def _single_columns(self) -> "SingleColumns":
-        from metaselect.studies.leaks import SingleColumns
-
+    def _single_columns(self) -> SingleColumns:
         return SingleColumns(self.models.dataset, self.problem.seed)
 
     @property
-    def leaks(self) -> "list[Leak]":
+    def leaks(self) -> list[Leak]:
         return self._single_columns.leaks
 
     @cached_property
@@ -113,7 +105,7 @@ class Diagnosis:
         ranked = table.sort_values(["hardness", "row"], ascending=[False, True])[columns]
         return self._named(ranked if len(ranked) and self.models.has_signal else ranked[:0])
 
-    def without_identifiers(self) -> "Diagnosis":
+    def without_identifiers(self) -> Diagnosis:
         """A copy that shares all that has been computed, but whose rows have only their numbers."""
         other = copy(self)
         other.names_rows = False

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,8 @@ from metaselect.registry.components import Measure
 from metaselect.studies.knowledge import percentiles, shipped
 from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.result import Entry, Result
-
-if TYPE_CHECKING:
-    from metaselect.studies.instance_space import InstanceSpace
-    from metaselect.studies.profile.verdict import Verdict
+lazy from metaselect.studies.instance_space import InstanceSpace
+lazy from metaselect.studies.profile.verdict import Verdict
 
 MOST_ENTRIES = 200
 """MLflow takes about 30 ms for each, and its table becomes hard to use."""
@@ -122,10 +120,8 @@ class Profile(Result):
         return percentiles(values, knowledge, len(dataset), len(dataset.classes))
 
     @cached_property
-    def judgement(self) -> "Verdict":
+    def judgement(self) -> Verdict:
         """What `verdict`, `advice`, `expected_error` and `auc` come from."""
-        from metaselect.studies.profile.verdict import Verdict  # here, since it imports scikit-learn
-
         return Verdict(self.diagnosis)
 
     @property
@@ -167,13 +163,11 @@ class Profile(Result):
         return pd.DataFrame(columns, pd.Index(self.dataset.class_names, name="class"))
 
     @cached_property
-    def instance_space(self) -> "InstanceSpace":
+    def instance_space(self) -> InstanceSpace:
         """The plane of the rows by their terms of the measures, with the footprints of the quick models.
 
         A model is good on a row if it gives the row's class a probability within 0.1 of the best model's.
         """
-        from metaselect.studies.instance_space import InstanceSpace
-
         diagnosis = self.diagnosis
         rows = pd.Index(self.dataset.lines[diagnosis.positions], name="row")
         losses = 1 - diagnosis.models.own_probabilities.iloc[diagnosis.positions].set_axis(rows)
@@ -229,7 +223,7 @@ class Profile(Result):
         found = {"expected_error": self.expected_error, "auc": self.auc} if self.shows_diagnosis else {}
         return found | dict(self.items())
 
-    def without_raw_values(self) -> "Profile":
+    def without_raw_values(self) -> Profile:
         stored = copy(self)
         stored.diagnosis = self.diagnosis.without_identifiers()
         return stored

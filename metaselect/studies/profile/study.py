@@ -21,6 +21,7 @@ from metaselect.registry.components import Measure
 from metaselect.studies.profile.diagnosis import Diagnosis
 from metaselect.studies.profile.result import Profile, Profiles
 from metaselect.studies.result import plain, reading_notes
+lazy from metaselect.studies.profile.verdict import Verdict
 
 MOST_STORED_ROWS = 100
 """Of each problem's pairs and features."""
@@ -103,8 +104,6 @@ class Diagnosing(Work[Findings]):
         self._dataset, self._measuring = dataset, Measuring(dataset, **options)
 
     def __call__(self, choice: Sequence[Choice[Measure]]) -> Findings:
-        from metaselect.studies.profile.verdict import Verdict  # here, since it imports scikit-learn
-
         diagnosis = Diagnosis(self._dataset, self._measuring, choice).without_identifiers()
         verdict, leaks = Verdict(diagnosis), [leak.column for leak in diagnosis.leaks]
         levels = {each.label: diagnosis.shuffled_level(each) for each in choice if each.component.shuffled}

@@ -108,7 +108,7 @@ class Verdict:
     def _copies(self) -> Iterator[Finding]:
         """Where the geometry looks easier than the models find it."""
         dataset, units = self.diagnosis.dataset, self.diagnosis.models.trial.truth.units
-        copies, local = len(units) - units.max() - 1, self.diagnosis.value(defaults.NEIGHBOUR_ERROR)
+        copies, local = len(units) - int(units.max()) - 1, self.diagnosis.value(defaults.NEIGHBOUR_ERROR)
         if dataset.groups is None and copies >= 0.1 * len(units) and local < self.error - 0.1 * self.guess:
             yield Finding(
                 f"Copies flatter the measures: {counted(copies, 'row repeats', 'rows repeat')} another, so the nearest "

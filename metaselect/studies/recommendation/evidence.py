@@ -50,7 +50,7 @@ class Evidence:
     @classmethod
     def of(
         cls, rounds: Sequence[Round], classifiers: Mapping[str, Choice[Classifier]], whole: Dataset, aim: Score
-    ) -> "Evidence":
+    ) -> Evidence:
         last = rounds[-1]
 
         def assessed(probabilities: Floats, trial: AnyTrial) -> Assessment:

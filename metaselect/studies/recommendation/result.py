@@ -121,7 +121,7 @@ class Recommendation(Result):
     def _effective_rows(self) -> float:
         """A balanced error is as uncertain as its rarest classes make it."""
         counts = self.counts
-        return len(counts) ** 2 / (1 / counts).sum() if self.aim == BALANCED_ACCURACY else counts.sum()
+        return float(len(counts) ** 2 / (1 / counts).sum() if self.aim == BALANCED_ACCURACY else counts.sum())
 
     @cached_property
     def _expected_error(self) -> Expected:
@@ -272,7 +272,7 @@ class Recommendation(Result):
     @cached_property
     def percentiles(self) -> pd.Series:
         """Where each measure lies among the known tables."""
-        return percentiles(self.measures, self._plan.forecaster.knowledge, self.counts.sum(), len(self.counts))
+        return percentiles(self.measures, self._plan.forecaster.knowledge, int(self.counts.sum()), len(self.counts))
 
     @cached_property
     def instance_space(self) -> InstanceSpace:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from metaselect.arrays import Floats
 
@@ -36,8 +37,6 @@ class Comparison(NamedTuple):
 
 def compare(errors: pd.DataFrame, family: pd.Series) -> Comparison:
     """The tests presume independent units. Families are, so they are used when there are at least ten."""
-    from scipy import stats  # here, since it would slow the start of every spec
-
     by_family = family.nunique() >= FEWEST_FAMILIES
     table = (errors.groupby(family).mean() if by_family else errors).round(12)
     ranks = table.rank(axis=1)
@@ -52,8 +51,6 @@ def compare(errors: pd.DataFrame, family: pd.Series) -> Comparison:
 
 
 def _wilcoxon(differences: Floats) -> float:
-    from scipy import stats
-
     differing = differences[differences != 0]
     return float(stats.wilcoxon(differing).pvalue) if len(differing) > 1 else 1.0
 

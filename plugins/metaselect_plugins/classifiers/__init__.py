@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from metaselect import Classifier, hookimpl
+lazy from metaselect_plugins.classifiers import by_class_name, members, paper, portfolio
 
 
 @hookimpl
 def register_classifiers(register: Callable[[Classifier], None]) -> None:
-    from metaselect_plugins.classifiers import by_class_name, members, paper, portfolio
-
     for classifier in (*paper.CLASSIFIERS, *portfolio.CLASSIFIERS, *members.CLASSIFIERS, *by_class_name.classifiers()):
         register(classifier)

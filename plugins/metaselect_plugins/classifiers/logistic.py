@@ -12,7 +12,7 @@ MOST_STEPS, SUFFICIENT_DECREASE = 100, 2**-11
 
 
 def logistic(C: float, **settings: Any) -> LogisticRegression:
-    """scikit-learn 1.10 replaced `C` with its inverse, `alpha`."""
+    """scikit-learn 1.10 replaced `C` with its inverse, `alpha`. imbalanced-learn still needs 1.9."""
     return LogisticRegression(**({"alpha": 1 / C} if TAKES_ALPHA and C > 0 else {"C": C}) | settings)
 
 

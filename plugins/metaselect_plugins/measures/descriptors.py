@@ -36,7 +36,7 @@ def discreteness(problem: Problem) -> float:
 
 
 def rows(problem: Problem) -> float:
-    return problem.full_counts.sum()
+    return float(problem.full_counts.sum())
 
 
 def columns(problem: Problem) -> float:

@@ -14,7 +14,7 @@ def distinct_counts(problem: Problem) -> NDArray:
 
 
 def _rows(problem: Problem) -> float:
-    return problem.full_counts.sum()
+    return float(problem.full_counts.sum())
 
 
 def _categorical(problem: Problem) -> int:

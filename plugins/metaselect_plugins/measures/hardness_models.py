@@ -6,6 +6,9 @@ from typing import Any
 import numba
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.calibration import CalibratedClassifierCV
+lazy from sklearn.naive_bayes import GaussianNB
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from metaselect import Problem, Undefined
 
@@ -26,8 +29,6 @@ def _splits(problem: Problem, count: int) -> list[tuple[NDArray, NDArray]]:
 
 def _trees(problem: Problem) -> list[Any]:
     """A full tree on all rows, and then one without each fold. scikit-learn grows them outside Python's lock."""
-    from sklearn.tree import DecisionTreeClassifier
-
     X = problem.shared(_columns)
 
     def grown(rows: Any) -> Any:
@@ -96,9 +97,6 @@ def disjunct_impurity(problem: Problem) -> NDArray:
 
 def _likelihoods(problem: Problem) -> tuple[NDArray, NDArray]:
     """Of each row's own class and of the likeliest other, by calibrated Naive Bayes with equal priors."""
-    from sklearn.calibration import CalibratedClassifierCV
-    from sklearn.naive_bayes import GaussianNB
-
     if problem.counts.min() < 2 or not problem.X.size:
         raise Undefined("Naive Bayes needs a column that varies, and two rows of each class")
     bayes = GaussianNB(priors=np.full(len(problem.counts), 1 / len(problem.counts)))

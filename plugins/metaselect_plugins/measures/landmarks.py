@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
+lazy from scipy.spatial.distance import pdist, squareform
 
 from metaselect import Estimate, Measure, Problem, principal_axes
 from metaselect_plugins.distances import squared_distances
@@ -93,8 +94,6 @@ def gaussian_error(problem: Problem) -> float:
 
 def laplace_error(problem: Problem) -> float:
     """Kernel ridge regression on ranks, with the telling columns weighted up, which sees a table as a forest does."""
-    from scipy.spatial.distance import pdist, squareform  # here, since it would slow the start of every profile
-
     sample, counts = (
         problem.shared(_Sample, KERNEL_ROWS),
         problem.shared(_binned_counts)[1].reshape(-1, BINS, len(problem.counts)),

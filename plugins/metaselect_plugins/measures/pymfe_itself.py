@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
+lazy from pymfe.mfe import MFE
+
 from metaselect import Encoding, Measure, Problem
 
 
 def pymfe(problem: Problem, groups: Sequence[str] | str = "default", **options: Any) -> dict[str, float]:
     """`groups` and the options are those of `pymfe.mfe.MFE`. It gets the unscaled table with its gaps filled."""
-    from pymfe.mfe import MFE
-
     table = problem.dataset.table.take(problem.order)
     numeric = table.select(table.numeric.tolist())
     X = table.values.astype(object)

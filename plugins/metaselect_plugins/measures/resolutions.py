@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.cluster import KMeans
 
 from metaselect import Measure, Problem, kernel
 from metaselect_plugins.measures.passes import distance_blocks
@@ -83,8 +84,6 @@ def _separability(X: NDArray, y: NDArray, bounds: NDArray) -> float:
 
 def mrca(problem: Problem) -> NDArray:
     """Rows are clustered by how their class's lead changes with the radius. Each cluster gets its mean index."""
-    from sklearn.cluster import KMeans
-
     leads = np.empty((len(problem), len(RADII)))
     for rows, distances in distance_blocks(problem):
         is_friend = problem.y[rows, None] == problem.y

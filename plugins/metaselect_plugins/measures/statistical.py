@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.stats import shapiro
 
 from metaselect import Encoding, Measure, Problem, Undefined, principal_axes
 from metaselect_plugins.measures.general import distinct_counts
@@ -110,8 +111,6 @@ def nr_outliers(problem: Problem) -> float:
 
 
 def nr_norm(problem: Problem) -> float:
-    from scipy.stats import shapiro
-
     if len(problem) < 3:
         raise Undefined("the Shapiro-Wilk test needs three rows")
     rows = np.random.default_rng(problem.seed).permutation(len(problem))[:MOST_TESTED_ROWS]

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from metaselect import MetaLearner, hookimpl
+lazy from metaselect_plugins.meta_learners import winner
+lazy from metaselect_plugins.meta_learners.kernel_ridge import KernelRidge
+lazy from metaselect_plugins.meta_learners.ranking import MeanRank, PairwiseRanking
+lazy from metaselect_plugins.meta_learners.regression import RegretForest
+lazy from metaselect_plugins.meta_learners.similarity import Similarity
 
 
 @hookimpl
 def register_meta_learners(register: Callable[[MetaLearner], None]) -> None:
-    from metaselect_plugins.meta_learners import winner
-    from metaselect_plugins.meta_learners.kernel_ridge import KernelRidge
-    from metaselect_plugins.meta_learners.ranking import MeanRank, PairwiseRanking
-    from metaselect_plugins.meta_learners.regression import RegretForest
-    from metaselect_plugins.meta_learners.similarity import Similarity
-
     learner = partial(MetaLearner, default=True)
     register(learner("knn", winner.knn, "The winner on the nearest known problem"))
     register(learner("tree", winner.tree, "A pruned tree on winner labels"))

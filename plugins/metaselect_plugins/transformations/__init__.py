@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from metaselect import Transformation, hookimpl
+lazy from metaselect_plugins.transformations import least_complex, members, samplers, statistics, tables, vocabulary
 
 
 @hookimpl
 def register_transformations(register: Callable[[Transformation], None]) -> None:
-    from metaselect_plugins.transformations import least_complex, members, samplers, statistics, tables, vocabulary
-
     proposed = partial(Transformation, default=True)
     by_column = partial(Transformation, example_params={"column": 1})
     of_table = partial(proposed, takes="table")
