@@ -11,7 +11,12 @@ from metaselect import Classifier, Measure, MetaLearner, Transformation, testing
 BUILT_IN = [choice for choice in testing.find("metaselect") if not choice.component.summary.startswith("scikit-learn")]
 
 
-@pytest.mark.parametrize("choice", BUILT_IN, ids=lambda choice: f"{choice.component.kind} {choice.label}")
+def case(choice):
+    marks = [pytest.mark.resampling] if choice.component.summary.startswith("imbalanced-learn") else []
+    return pytest.param(choice, id=f"{choice.component.kind} {choice.label}", marks=marks)
+
+
+@pytest.mark.parametrize("choice", [case(choice) for choice in BUILT_IN])
 def test_every_built_in_keeps_its_contract(choice):
     assert testing.faults(choice) == []
 
