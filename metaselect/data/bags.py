@@ -20,6 +20,8 @@ from metaselect.data.sheet import is_frame, is_sparse
 from metaselect.data.table import Table, row_ranks
 from metaselect.errors import InputError, counted, listing, suggestion
 
+CELLS_OF_SMALL_BAG = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Bags:
@@ -87,7 +89,10 @@ class Bags:
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         """Fold per-member values into one row per bag, for example with `np.maximum`."""
-        return operation.reduceat(values, self.starts, axis=0)
+        if values.size <= CELLS_OF_SMALL_BAG * len(self):
+            return operation.reduceat(values, self.starts, axis=0)
+        # reduceat walks down one column at a time, which is slow for large bags.
+        return np.array([operation.reduce(rows, axis=0) for rows in np.split(values, self.starts[1:])])
 
     def mean(self, values: Floats) -> Floats:
         """Average a matrix of per-member values over each bag."""

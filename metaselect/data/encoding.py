@@ -39,7 +39,7 @@ class Encoding:
         self.numeric = table.numeric
         numbers = table.values[:, self.numeric]
         self.medians = medians(numbers)
-        self.offset, self.spread = _scaling(np.where(np.isnan(numbers), self.medians, numbers), scale)
+        self.offset, self.spread = _scaling(self._filled(numbers), scale)
         self.levels = {j: _commonest(table.values[:, j]) for j in table.categories}
         self.column_of = np.array(
             [*self.numeric.tolist(), *(j for j, codes in self.levels.items() for _ in codes)], dtype=int
@@ -53,9 +53,14 @@ class Encoding:
     def __call__(self, table: Table) -> Floats:
         """The table's rows as finite numbers: its numeric columns first, then the 0/1 columns."""
         numbers = table.values[:, self.numeric] if self.levels else table.values
-        scaled = (np.where(np.isnan(numbers), self.medians, numbers) - self.offset) / self.spread
+        scaled = self._filled(numbers) - self.offset
+        scaled /= self.spread
         flags = [gap_coded(table.values[:, j])[:, None] == codes for j, codes in self.levels.items()]
         return np.hstack([scaled, *flags]) if flags else scaled
+
+    def _filled(self, numbers: Floats) -> Floats:
+        gaps = np.isnan(numbers)
+        return np.where(gaps, self.medians, numbers) if gaps.any() else numbers
 
 
 _learnt: WeakKeyDictionary[Table, dict[str, Encoding]] = WeakKeyDictionary()
@@ -100,7 +105,8 @@ def _commonest(column: Floats) -> Floats:
 def _scaling(numbers: Floats, scale: Scale) -> tuple[Floats | float, Floats | float]:
     if scale == "none":
         return 0.0, 1.0
-    low, span = numbers.min(axis=0), np.ptp(numbers, axis=0)
+    low = numbers.min(axis=0)
+    span = numbers.max(axis=0) - low
     if scale == "range":
         return low, np.where(span > 0, span, 1.0)
     if scale == "standard":

@@ -9,7 +9,7 @@ from metaselect.data.bags import Bags
 
 MOST_TRIED = 40
 """In a larger bag, only this many members are left out in turn: those that score highest and lowest alone."""
-ROWS_AT_ONCE = 50_000
+CELLS_AT_ONCE = 2_000_000
 
 Scorer = Callable[[Bags], Floats]
 """Gives a row for each bag, with a score for each class."""
@@ -20,7 +20,8 @@ def contributions(bags: Bags, score: Scorer, classes: Ints, without_any: Floats)
     whole, found = score(bags)[np.arange(len(bags)), classes], np.zeros(len(bags.members))
     sizes = bags.sizes[bags.owner]
     found[sizes == 1] = (whole - without_any[classes])[bags.owner[sizes == 1]]
-    for left_out in _batches(np.flatnonzero(_is_tried(bags, score, classes) & (sizes > 1)), sizes):
+    cells = sizes * len(bags.members.columns)
+    for left_out in _batches(np.flatnonzero(_is_tried(bags, score, classes) & (sizes > 1)), cells):
         owners = bags.owner[left_out]
         copies = bags.take(owners)
         is_kept = np.ones(len(copies.members), dtype=bool)
@@ -40,6 +41,6 @@ def _is_tried(bags: Bags, score: Scorer, classes: Ints) -> np.ndarray:
     return is_tried
 
 
-def _batches(members: Ints, sizes: Ints) -> Iterator[Ints]:
-    batch = np.cumsum(sizes[members]) // ROWS_AT_ONCE
+def _batches(members: Ints, cells_of_bag: Ints) -> Iterator[Ints]:
+    batch = np.cumsum(cells_of_bag[members]) // CELLS_AT_ONCE
     return (members[batch == number] for number in np.unique(batch))

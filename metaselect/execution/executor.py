@@ -13,6 +13,8 @@ from metaselect.progress import Progress, no_progress
 lazy from metaselect.execution.cache import Cache
 lazy from metaselect.execution.workers import Workers
 
+STEPS_PER_CELL = 100
+"""A rough guess at the `work` of a study of one table."""
 CHECK_SECONDS = 1
 """How often the workers are asked whether they are still there."""
 

@@ -65,6 +65,13 @@ def test_users_text_stays_text_and_fits_80_columns(command, name):
         assert ",'=1+1" in Path("s.csv").read_text() and ",=1+1" not in Path("s.csv").read_text()
 
 
+def test_a_table_too_wide_for_the_terminal_goes_on_below_with_its_names_whole(command):
+    lines = command("transform sample:pima --transformations unchanged,k_best --scoring roc_auc").stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert sum(line.startswith("transformation ") and "counts" not in line for line in lines) >= 2
+    assert sum(line.startswith("= unchanged") for line in lines) == 2
+
+
 def test_a_saved_transformation_reads_back_as_a_table(command):
     printed = command("transform sample:musk1 --transformations average,max_member=1 --save out.csv --json")
     assert printed["best"] == printed["ranking"][0]["transformation"]

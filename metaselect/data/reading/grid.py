@@ -74,24 +74,35 @@ def to_columns(rows: Iterator[Row], width: int, in_pieces: bool = False) -> Iter
     per_piece = PIECE_CELLS // CHUNK_CELLS
 
     def first(chunks: int) -> tuple[list[pa.Array], Ints]:
-        """Each column's chunks are let go once they are joined."""
+        """The first chunks, joined and then let go."""
         return [pa.concat_arrays(_popped(each, chunks)) for each in columns], np.concatenate(_popped(lines, chunks))
 
-    while chunk := list(islice(rows, CHUNK_CELLS // width + 1)):
+    for cells, numbers in _chunks(rows, width):
         # As many stay behind, so that the last piece is never too small to judge a column by.
         if in_pieces and len(lines) == 2 * per_piece:
             yield first(per_piece)
-        cells: list[str] = []
-        for line, row in chunk:
-            cells += row if len(row) == width else _fitted(row, width, line)
-        lines.append(np.array([line for line, _ in chunk]))
+        lines.append(numbers)
+        by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
         for j, column in enumerate(columns):
-            column.append(pa.array(cells[j::width], pa.string()))
+            column.append(by_column.slice(j * len(numbers), len(numbers)))
     if not lines:
         raise InputError("The file has a header but no rows.")
     whole = first(len(lines))
     pa.default_memory_pool().release_unused()
     yield whole
+
+
+def _chunks(rows: Iterator[Row], width: int) -> Iterator[tuple[pa.Array, Ints]]:
+    """The cells of some rows, one row after another, and the rows' numbers."""
+    while True:
+        cells: list[str] = []
+        lines = []
+        for line, row in islice(rows, CHUNK_CELLS // width + 1):
+            cells += row if len(row) == width else _fitted(row, width, line)
+            lines.append(line)
+        if not lines:
+            return
+        yield pa.array(cells, pa.string()), np.array(lines)
 
 
 def _popped(items: list[Any], count: int) -> list[Any]:

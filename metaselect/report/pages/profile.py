@@ -117,7 +117,7 @@ def _rows(profile: Profile) -> Iterator[Block]:
     yield Heading("Map", html_only=True)
     caption = "Up to 5,000 rows on two principal components. Classes that mix here may part in other directions."
     yield Picture("map", caption, partial(charts.row_map, profile.diagnosis), (9.6, 5), 7)
-    yield Heading(f"The {min(HARDEST, len(profile.rows))} hardest rows", html_only=True)
-    hardest = profile.rows.nlargest(HARDEST, "hardness").drop(columns=list(profile.diagnosis.terms))
+    hardest = profile.diagnosis.hardest(HARDEST)
+    yield Heading(f"The {len(hardest)} hardest rows", html_only=True)
     yield Grid(hardest.rename(columns=names), {"row": "d"}, html_only=True)
     yield Text(f"{numbering} {HARDNESS}", quiet=True, html_only=True)

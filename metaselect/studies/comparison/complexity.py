@@ -12,7 +12,7 @@ from metaselect.evaluation.evaluator import Evaluator
 from metaselect.evaluation.problems import PlannedProblem
 from metaselect.evaluation.settings import MeasuringSettings
 
-SAMPLES, MOST_SAMPLED_ROWS = 10, 1000
+SAMPLES, SAMPLED_CELLS, SAMPLED_ROWS = 10, 500_000, (200, 1000)
 FALSE_ALARMS = 0.05
 """The chance that any of the measures is called different between two samples of one population."""
 
@@ -25,7 +25,8 @@ class Sampled(NamedTuple):
 
 def side_by_side(first: Dataset, second: Dataset, settings: MeasuringSettings, evaluator: Evaluator) -> pd.DataFrame:
     """Most measures move with the number of rows, so the difference is taken between samples of one size."""
-    size = min(MOST_SAMPLED_ROWS, len(first) // 2, len(second) // 2)
+    width = max(len(first.table.columns), len(second.table.columns))
+    size = min(int(np.clip(SAMPLED_CELLS // width, *SAMPLED_ROWS)), len(first) // 2, len(second) // 2)
     whole = evaluator.complexity(
         [PlannedProblem(each.name, each, each) for each in (first, second)], settings, settings.seed
     )

@@ -13,7 +13,7 @@ from metaselect.data.table import Table
 from metaselect.errors import InputError, MissingColumns
 from metaselect.evaluation.evaluator import Evaluator
 from metaselect.evaluation.settings import BaseSettings, MeasuringSettings, components, setting
-from metaselect.execution.executor import Executor
+from metaselect.execution.executor import STEPS_PER_CELL, Executor
 from metaselect.geometry.problem import Metric
 from metaselect.progress import Progress, no_progress
 from metaselect.registry.choice import Choice
@@ -24,6 +24,8 @@ from metaselect.studies.comparison.result import TableComparison
 from metaselect.studies.result import reading_notes
 
 FEWEST_ROWS = 10
+MOST_THREADED_CLASSES = 10
+"""With more, the time goes into a Python loop over their pairs, where threads only wait for each other."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +60,11 @@ def compare(
     TableComparison
     """
     settings = Settings(measures=measures, metric=metric, seed=seed)
-    return run(read_both(first, second, **options), settings, Executor(progress))
+    datasets = read_both(first, second, **options)
+    is_threaded = len(datasets[0].classes) <= MOST_THREADED_CLASSES
+    return run(
+        datasets, settings, Executor(progress, work=is_threaded * STEPS_PER_CELL * datasets[0].table.values.size)
+    )
 
 
 def read_both(first: Any, second: Any, **options: Any) -> list[Dataset]:

@@ -97,6 +97,10 @@ class Diagnosis:
     def rows(self) -> pd.DataFrame:
         return self._named(self._row_facts(np.argsort(self.dataset.lines, kind="stable")))
 
+    def hardest(self, count: int) -> pd.DataFrame:
+        rows = np.lexsort((self.dataset.lines, -self.doubts.hardness))[:count]
+        return self._named(self._row_facts(rows).drop(columns=list(self.terms)))
+
     @cached_property
     def suspects(self) -> pd.DataFrame:
         rows = np.flatnonzero(self.doubts.is_suspect)

@@ -18,7 +18,7 @@ from metaselect.evaluation.measuring import SAMPLES, Measurement
 from metaselect.evaluation.problems import PlannedProblem
 from metaselect.evaluation.scores import ACCURACY
 from metaselect.evaluation.settings import ValidationSettings, component, components
-from metaselect.execution.executor import Executor
+from metaselect.execution.executor import STEPS_PER_CELL, Executor
 from metaselect.geometry.problem import Metric
 from metaselect.progress import Progress, no_progress
 from metaselect.registry.choice import Choice
@@ -29,7 +29,6 @@ from metaselect.studies.transformation.ordering import ordered
 from metaselect.studies.transformation.result import Ranking, Rankings
 
 VALIDATED_CELLS, FEWEST_VALIDATED = 1_000_000, 2000
-STEPS_PER_CELL = 100
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,9 +28,11 @@ def _categorical(table: Table) -> Table:
 
 
 def _mean(bags: Bags, rows: NDArray) -> NDArray:
-    known = ~np.isnan(rows)
-    counts = bags.reduce(np.add, known.astype(float))
-    mean = bags.reduce(np.add, np.where(known, rows, 0)) / np.where(counts > 0, counts, np.nan)
+    if (gaps := np.isnan(rows)).any():
+        counts = bags.reduce(np.add, (~gaps).astype(float))
+        mean = bags.reduce(np.add, np.where(gaps, 0, rows)) / np.where(counts > 0, counts, np.nan)
+    else:
+        mean = bags.mean(rows)
     # Rounding would make a constant column vary, and scaling would then blow that noise up.
     return np.clip(mean, bags.reduce(np.fmin, rows), bags.reduce(np.fmax, rows))
 
