@@ -66,7 +66,9 @@ def test_users_text_stays_text_and_fits_80_columns(command, name):
 
 
 def test_a_table_too_wide_for_the_terminal_goes_on_below_with_its_names_whole(command):
-    lines = command("transform sample:pima --transformations unchanged,k_best --scoring roc_auc").stdout.splitlines()
+    lines = command(
+        "transform sample:pima --transformations unchanged,least_complex_columns --scoring balanced_accuracy"
+    ).stdout.splitlines()
     assert max(map(len, lines)) <= 80
     assert sum(line.startswith("transformation ") and "counts" not in line for line in lines) >= 2
     assert sum(line.startswith("= unchanged") for line in lines) == 2
