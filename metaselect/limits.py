@@ -25,7 +25,7 @@ ENCODED_CELLS = Limit(
 )
 STORED_VALUES = Limit(100_000_000, "stored values", "Take a sample of its rows, or drop the rarest terms.")
 VECTOR = Limit(20_000, "numbers", "Reduce it first, or pass it as a sparse matrix.")
-TEXT_BYTES = Limit(500_000_000, "bytes of distinct text", "Take a sample of its rows, or ignore the column.")
+TEXT_BYTES = Limit(500_000_000, "bytes of text", "Take a sample of its rows, or ignore the column.")
 MODEL_BYTES = Limit(1_000_000_000, "bytes, unpacked", "Use fewer members, or train on fewer rows.")
 CLASSES = Limit(1_000, "classes", "Check that the target is the class column, or merge rare classes.")
 PROBLEMS = Limit(50_000, "problems", "Use 'decompose: one_vs_rest' or 'none', or split the study.")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from metaselect import limits
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.data.columns.cells import BLANKS, GAPS, GAPS_AMONG_NUMBERS, Distinct, from_arrow, is_number_list
 from metaselect.data.columns.documents import SparseRows, Texts
@@ -95,6 +96,7 @@ class Cells:
 
     def without(self, gaps: Sequence[str]) -> Distinct:
         array = self.array
+        limits.TEXT_BYTES.check(array.nbytes, f"Column {self.name!r}")
         if is_number_list(array):  # Arrow cannot compare lists.
             array = from_arrow(pa.array([None if cell is None else str(cell) for cell in array.to_pylist()]))
         return Distinct.of(array, (*gaps, *self.missing))

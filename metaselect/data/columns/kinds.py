@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from metaselect import limits
 from metaselect.data.columns import numbers
 from metaselect.data.columns.cells import BLANKS, GAPS, Distinct
 from metaselect.data.columns.documents import Texts, words_per_text
@@ -55,9 +54,7 @@ def as_categories(cells: Cells) -> Column:
 
 
 def as_free_text(cells: Cells) -> Column:
-    distinct = cells.without(GAPS) if cells.is_declared else cells.distinct
-    limits.TEXT_BYTES.check(distinct.texts.nbytes, f"Column {cells.name!r}")
-    distinct = distinct.sorted()
+    distinct = (cells.without(GAPS) if cells.is_declared else cells.distinct).sorted()
     return Column(Field(Kind.TEXT), distinct.per_row(np.arange(len(distinct.texts))), Texts(distinct.texts))
 
 

@@ -19,8 +19,10 @@ from metaselect.limits import check_size
 
 HEAD_ROWS = 200
 CHUNK_CELLS = 250_000
+CHUNK_ROWS = 5000
+"""So that a narrow table of long texts is taken in small chunks too."""
 PIECE_CELLS = 1_000_000
-"""A file that is read in pieces gives between this many cells at a time and twice as many."""
+"""A file that is read in pieces gives up to twice this many cells at a time."""
 
 
 def read_grid(
@@ -97,7 +99,7 @@ def _chunks(rows: Iterator[Row], width: int) -> Iterator[tuple[pa.Array, Ints]]:
     while True:
         cells: list[str] = []
         lines = []
-        for line, row in islice(rows, CHUNK_CELLS // width + 1):
+        for line, row in islice(rows, min(CHUNK_ROWS, CHUNK_CELLS // width + 1)):
             cells += row if len(row) == width else _fitted(row, width, line)
             lines.append(line)
         if not lines:
