@@ -35,6 +35,13 @@ def rewritten(path, **parts):
             archive.writestr(name, parts.get(Path(name).stem, content))
 
 
+def test_a_fitted_model_gives_the_table_that_its_saved_copy_gives():
+    X, y = messy(90)
+    model = metaselect.MetaSelectClassifier(budget=0).fit(X, y)
+    model.save("blend.model")
+    pd.testing.assert_frame_equal(model.predict_table(X), load_model("blend.model").predict_table(X))
+
+
 def test_every_built_in_classifier_predicts_the_same_after_saving():
     X, y = messy(90)
     model = BlendClassifier(dict.fromkeys(OWN, 1)).fit(X, y)

@@ -3,6 +3,7 @@
 import os
 from typing import Any, Self
 
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from metaselect.arrays import Floats
@@ -97,6 +98,11 @@ class MetaSelectClassifier(TableClassifier):
         """The class that serves the aim best. For accuracy, that is the likeliest."""
         table = self._rows(X)
         return self.estimator_.predict(table)
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """What `metaselect predict` prints: any identifiers, the prediction, and the probability of each class."""
+        check_is_fitted(self)
+        return self.estimator_.predict_table(X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the trained blend with its schema, without pickle. `metaselect.load_model` opens it."""
