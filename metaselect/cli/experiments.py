@@ -9,10 +9,9 @@ import click
 
 from metaselect.cli import output
 from metaselect.cli.options import with_options
-from metaselect.errors import counted
+from metaselect.errors import InputError, counted
 from metaselect.experiment import DEFAULT_OUTPUT
 lazy from metaselect.data.stored import read_manifest
-lazy from metaselect.errors import InputError
 lazy from metaselect.experiment import runner
 lazy from metaselect.experiment.schema import Spec
 lazy from metaselect.experiment.tracking import Tracker

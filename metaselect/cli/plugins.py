@@ -3,9 +3,9 @@
 import keyword
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from string import Template
-lazy from importlib.util import find_spec
 
 import click
 lazy from rich.console import Console

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 lazy from sklearn import config_context, metrics
 lazy from sklearn.base import BaseEstimator, ClassifierMixin
-lazy from sklearn.metrics import get_scorer
 
 from metaselect.arrays import Bools, Floats, Ints
 from metaselect.errors import InputError, suggestion
@@ -121,7 +120,7 @@ def _counted_loss(name: str, labels: Ints, wrong: Bools, weights: Floats | None)
 @cache
 def _replaying(name: str) -> Any:
     """scikit-learn's scorer as a function of predictions. A scorer wants an estimator, so one replays them."""
-    scorer = get_scorer(name)
+    scorer = metrics.get_scorer(name)
 
     class Replay(ClassifierMixin, BaseEstimator):
         def predict(self, given: tuple[Ints, Floats]) -> Ints:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-lazy from metaselect.arrays import Floats
+from metaselect.arrays import Floats
 
 SUMMARIES: Mapping[str, Callable[[Floats], float]] = {
     "mean": np.mean,

@@ -5,14 +5,13 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-lazy import pandas as pd
+import pandas as pd
 lazy from rich.console import Console
 
 from metaselect.errors import writing
 from metaselect.report.blocks import Block, Grid, Heading, Text
 from metaselect.studies.result import Result
 lazy from metaselect.report import html, paper
-lazy from metaselect.report.html import render
 lazy from metaselect.report.terminal import show
 
 
@@ -37,7 +36,7 @@ def as_text(result: Result, width: int = 100) -> str:
 
 
 def as_html(result: Result, standalone: bool = True) -> str:
-    return render(_with_notes(result), standalone)
+    return html.render(_with_notes(result), standalone)
 
 
 def write_html(result: Result, path: str | os.PathLike[str]) -> None:
